@@ -1,0 +1,1 @@
+//! Bookwheel's documents, history, index and search.

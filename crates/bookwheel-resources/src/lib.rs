@@ -1,0 +1,1 @@
+//! Resources for rmcp servers, as easy to write as tools.
