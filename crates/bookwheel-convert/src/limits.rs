@@ -1,0 +1,34 @@
+//! What one file may cost.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ConvertError;
+
+pub(crate) const MIB: u64 = 1024 * 1024;
+
+/// The largest file that is converted.
+pub const MAX_FILE_BYTES: u64 = 256 * MIB;
+
+/// What a worker may spend on one file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Limits {
+    /// Time on the clock, from sending the file to having its Markdown.
+    pub time: Duration,
+    /// The worker's resident memory.
+    pub memory_bytes: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { time: Duration::from_secs(120), memory_bytes: 2048 * MIB }
+    }
+}
+
+pub(crate) fn check_file_size(bytes: &[u8]) -> Result<(), ConvertError> {
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(ConvertError::TooLarge);
+    }
+    Ok(())
+}
