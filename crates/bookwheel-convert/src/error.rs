@@ -20,10 +20,10 @@ pub enum ConvertError {
     Garbled,
     #[error("the file is damaged ({0}); open it in the program that made it and save it again")]
     Damaged(String),
+    #[error("the file holds no text; if it is made of pictures, run OCR on them")]
+    Empty,
     #[error("the file is not text in a known encoding; save it as UTF-8")]
     NotText,
-    #[error("{0} cannot be converted; save the text in a format such as PDF, .docx or Markdown")]
-    Unsupported(String),
     #[error("the file is too large, at over {} MiB; split it", MAX_FILE_BYTES / MIB)]
     TooLarge,
     #[error("the file is too large or too deeply nested inside ({0}); split or simplify it")]
@@ -39,6 +39,10 @@ pub enum ConvertError {
 }
 
 impl ConvertError {
+    pub(crate) fn damaged(cause: impl ToString) -> Self {
+        Self::Damaged(cause.to_string())
+    }
+
     /// Whether the file is not at fault, so that the same bytes are worth another try.
     pub fn is_transient(&self) -> bool {
         matches!(self, Self::WorkerUnavailable(_))

@@ -1,10 +1,32 @@
 //! Turns documents into Markdown.
+//!
+//! ```
+//! use bookwheel_convert::{Format, convert};
+//!
+//! let format = Format::of("Stock.CSV").unwrap();
+//! let converted = convert(b"part;count\r\nbolt;40\r\n", format)?;
+//! assert_eq!(converted.markdown, "| part | count |\n| --- | --- |\n| bolt | 40 |\n");
+//! # Ok::<(), bookwheel_convert::ConvertError>(())
+//! ```
+//!
+//! [`Workers`] does the same in child processes, under limits of time and memory.
 
+mod compound;
+mod delimited;
 mod error;
 mod format;
+mod html;
 mod limits;
+mod mail;
+mod markdown;
+mod notebook;
+mod office;
+mod pdf;
+mod route;
 pub mod text;
 mod worker;
+
+use std::thread;
 
 pub use error::ConvertError;
 pub use format::{Format, mime_type};
@@ -22,10 +44,17 @@ pub struct Converted {
 }
 
 /// Converts a file's bytes in this process, with no limit on time or memory.
+///
+/// `format` is what the file's name says; content that is plainly of another format is read as
+/// what it is. A converted format never gives empty Markdown, but [`ConvertError::Empty`].
 pub fn convert(bytes: &[u8], format: Format) -> Result<Converted, ConvertError> {
     limits::check_file_size(bytes)?;
-    match format {
-        Format::Markdown | Format::Text => Ok(Converted { markdown: text::read(bytes)? }),
-        _ => Err(ConvertError::Unsupported(format!("{format:?} files"))),
-    }
+    let markdown = thread::scope(|scope| {
+        let roomy = thread::Builder::new().stack_size(limits::STACK_BYTES);
+        let running = roomy.spawn_scoped(scope, || route::convert(bytes, format, 0));
+        let running =
+            running.map_err(|error| ConvertError::WorkerUnavailable(error.to_string()))?;
+        running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })?;
+    Ok(Converted { markdown })
 }

@@ -11,6 +11,18 @@ pub(crate) const MIB: u64 = 1024 * 1024;
 /// The largest file that is converted.
 pub const MAX_FILE_BYTES: u64 = 256 * MIB;
 
+/// The most that one part of a zip package may unpack to. `anydoc` has the same limit.
+pub(crate) const MAX_PART_BYTES: u64 = 128 * MIB;
+
+/// Unclosed tags nest real pages some hundreds deep.
+pub(crate) const MAX_HTML_DEPTH: usize = 1000;
+
+/// How deep a message may lie within other messages.
+pub(crate) const MAX_ATTACHMENT_DEPTH: usize = 8;
+
+/// Room for the recursive parsers at the limits above, in a debug build too.
+pub(crate) const STACK_BYTES: usize = 64 * MIB as usize;
+
 /// What a worker may spend on one file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {

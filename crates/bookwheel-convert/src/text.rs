@@ -83,6 +83,10 @@ impl Encoding {
         self.charset.name()
     }
 
+    pub(crate) fn is_unicode(self) -> bool {
+        self.has_bom || self.charset == UTF_8
+    }
+
     /// The bytes of a file that holds `text`, byte-order mark included.
     pub fn encode(self, text: &str) -> Result<Vec<u8>, Unencodable> {
         let bom = if self.has_bom { "\u{feff}" } else { "" };

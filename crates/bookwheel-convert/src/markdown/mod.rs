@@ -1,0 +1,78 @@
+//! Writing Markdown: what every format's converter shares.
+
+pub(crate) mod escape;
+pub(crate) mod table;
+
+/// The line that begins a page or slide.
+pub(crate) fn page_marker(number: usize) -> String {
+    format!("<!-- page {number} -->")
+}
+
+/// Joins blocks with blank lines, leaving out the empty ones.
+pub(crate) fn join_blocks<Block: AsRef<str>>(blocks: impl IntoIterator<Item = Block>) -> String {
+    let mut joined = String::new();
+    for block in blocks {
+        let block = block.as_ref().trim_start_matches('\n').trim_end();
+        if !block.is_empty() && !joined.is_empty() {
+            joined.push_str("\n\n");
+        }
+        joined.push_str(block);
+    }
+    joined
+}
+
+/// A heading whose title is plain text.
+pub(crate) fn heading(level: usize, title: &str) -> String {
+    let title = title.split_whitespace().collect::<Vec<_>>().join(" ");
+    format!("{} {}", "#".repeat(level), escape::inline(&title))
+}
+
+/// A fenced block that nothing in `code` can close. Blank code gives no block.
+pub(crate) fn code_block(language: &str, code: &str) -> String {
+    if code.trim().is_empty() {
+        return String::new();
+    }
+    let longest_run = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", code.trim_start_matches('\n').trim_end())
+}
+
+/// Each line, and whether it belongs to a fenced code block.
+pub(crate) fn lines_with_code(markdown: &str) -> impl Iterator<Item = (&str, bool)> {
+    let mut open_fence: Option<&str> = None;
+    markdown.lines().map(move |line| {
+        let text = line.trim();
+        let fence = ['`', '~']
+            .into_iter()
+            .map(|mark| &text[..text.len() - text.trim_start_matches(mark).len()])
+            .find(|run| run.len() >= 3);
+        let was_code = open_fence.is_some();
+        match (open_fence, fence) {
+            (None, Some(fence)) if !text[fence.len()..].contains('`') => open_fence = Some(fence),
+            (Some(open), Some(fence)) if fence == text && fence.starts_with(open) => {
+                open_fence = None;
+            }
+            _ => {}
+        }
+        (line, was_code || open_fence.is_some())
+    })
+}
+
+/// Makes a whole document fit under a level-two heading of another, whose pages it does not share.
+pub(crate) fn nest(markdown: &str) -> String {
+    let mut nested = String::new();
+    for (line, is_code) in lines_with_code(markdown) {
+        let title = line.trim_start_matches('#');
+        let level = line.len() - title.len();
+        if !is_code && line.starts_with("<!-- page ") {
+            nested.truncate(nested.trim_end().len());
+        } else if !is_code && level > 0 && title.starts_with(' ') {
+            nested.push_str(&"#".repeat((level + 2).min(6)));
+            nested.push_str(title);
+        } else {
+            nested.push_str(line);
+        }
+        nested.push('\n');
+    }
+    nested
+}
