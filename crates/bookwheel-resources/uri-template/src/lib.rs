@@ -1,0 +1,12 @@
+//! The part of RFC 6570 that can be matched as well as expanded: `{x}`, `{+x}` and `{?a,b}`.
+//!
+//! This is a crate of its own so that the `#[resource]` macro and the router judge a template with
+//! the same parser.
+
+mod matcher;
+mod spelling;
+mod template;
+
+pub use matcher::Matcher;
+pub use spelling::canonical;
+pub use template::{Spans, TemplateError, UriTemplate};
