@@ -13,7 +13,8 @@ pub(crate) fn convert(bytes: &[u8]) -> Result<String, ConvertError> {
     let text = text::read(bytes)?;
     let (separator, text) = declared_separator(&text)
         .unwrap_or_else(|| (find_separator(&text).unwrap_or(b','), text.as_str()));
-    let rows = records(text, separator)
+    let text = close_up_quotes(text, separator);
+    let rows = records(&text, separator)
         .map(|record| record.iter().map(|value| table::cell(&escape::inline(value))).collect());
     Ok(table::write(rows.collect()))
 }
@@ -40,6 +41,16 @@ fn declared_separator(text: &str) -> Option<(u8, &str)> {
         [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', separator] => Some((*separator, rest)),
         _ => None,
     }
+}
+
+/// Drops the space in `a, "b, c"`, which would keep the quotes from counting.
+fn close_up_quotes(text: &str, separator: u8) -> String {
+    let pieces = text.split('"').enumerate().map(|(index, piece)| {
+        let trimmed = piece.trim_end_matches(' ');
+        let is_unquoted = index % 2 == 0;
+        if is_unquoted && trimmed.ends_with(char::from(separator)) { trimmed } else { piece }
+    });
+    pieces.collect::<Vec<_>>().join("\"")
 }
 
 fn records(text: &str, separator: u8) -> impl Iterator<Item = csv::StringRecord> {

@@ -18,7 +18,7 @@ mod format;
 mod html;
 mod limits;
 mod mail;
-mod markdown;
+pub mod markdown;
 mod notebook;
 mod office;
 mod pdf;

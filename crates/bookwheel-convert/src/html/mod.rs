@@ -42,7 +42,10 @@ pub(crate) fn convert_text(html: &str) -> Result<String, ConvertError> {
     let body = converter.convert(&tree).map_err(|_| {
         ConvertError::TooComplex(format!("elements nest more than {MAX_HTML_DEPTH} deep"))
     })?;
-    Ok(join_blocks([missing_title(&tree.root()).unwrap_or_default(), body]))
+    Ok(join_blocks([
+        missing_title(&tree.root()).unwrap_or_default(),
+        escape::free_identifiers(&body),
+    ]))
 }
 
 /// A declared encoding beats a guess, but not Unicode: editors re-save a page and leave the claim.

@@ -43,7 +43,7 @@ fn mailbox(name: &str, address: &str) -> String {
     match (name, address) {
         ("", only) | (only, "") => only.to_owned(),
         _ if name == address => address.to_owned(),
-        _ => format!("{name} ({address})"),
+        _ => format!("{name} <{address}>"),
     }
 }
 

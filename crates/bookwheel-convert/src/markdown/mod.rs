@@ -1,6 +1,6 @@
 //! Writing Markdown: what every format's converter shares.
 
-pub(crate) mod escape;
+pub mod escape;
 pub(crate) mod table;
 
 /// The line that begins a page or slide.
@@ -9,7 +9,7 @@ pub(crate) fn page_marker(number: usize) -> String {
 }
 
 /// Joins blocks with blank lines, leaving out the empty ones.
-pub(crate) fn join_blocks<Block: AsRef<str>>(blocks: impl IntoIterator<Item = Block>) -> String {
+pub fn join_blocks<Block: AsRef<str>>(blocks: impl IntoIterator<Item = Block>) -> String {
     let mut joined = String::new();
     for block in blocks {
         let block = block.as_ref().trim_start_matches('\n').trim_end();
@@ -22,13 +22,13 @@ pub(crate) fn join_blocks<Block: AsRef<str>>(blocks: impl IntoIterator<Item = Bl
 }
 
 /// A heading whose title is plain text.
-pub(crate) fn heading(level: usize, title: &str) -> String {
+pub fn heading(level: usize, title: &str) -> String {
     let title = title.split_whitespace().collect::<Vec<_>>().join(" ");
     format!("{} {}", "#".repeat(level), escape::inline(&title))
 }
 
 /// A fenced block that nothing in `code` can close. Blank code gives no block.
-pub(crate) fn code_block(language: &str, code: &str) -> String {
+pub fn code_block(language: &str, code: &str) -> String {
     if code.trim().is_empty() {
         return String::new();
     }

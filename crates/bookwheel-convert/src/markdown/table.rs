@@ -11,7 +11,16 @@ pub(crate) type Row = Vec<String>;
 /// Makes a cell of any Markdown.
 pub(crate) fn cell(markdown: &str) -> String {
     let lines = markdown.lines().map(str::trim).filter(|line| !line.is_empty());
-    lines.collect::<Vec<_>>().join("<br>").replace("\\|", "|").replace('|', "\\|")
+    let mut cell = String::with_capacity(markdown.len());
+    let mut is_escaped = false;
+    for character in lines.collect::<Vec<_>>().join("<br>").chars() {
+        if character == '|' && !is_escaped {
+            cell.push('\\');
+        }
+        cell.push(character);
+        is_escaped = character == '\\' && !is_escaped;
+    }
+    cell
 }
 
 /// Writes rows as a table, without empty rows and columns. Titles above the header become
@@ -54,6 +63,25 @@ pub(crate) fn rewrite_all(markdown: &str) -> String {
         }
     }
     rewritten
+}
+
+/// `page`, with the header row of the table that it continues from the end of `previous`.
+pub(crate) fn continue_from(previous: &str, page: &str) -> String {
+    let header = previous.lines().rev().take_while(|line| line.starts_with('|')).last();
+    let (Some(header), [first, rule, rest]) =
+        (header, &page.splitn(3, '\n').collect::<Vec<_>>()[..])
+    else {
+        return page.to_owned();
+    };
+    // A row of labels alone starts a table of its own, or repeats the header.
+    let has_data =
+        |row| split_row(row).iter().any(|cell| cell.starts_with(|c: char| c.is_ascii_digit()));
+    let is_alike = first.starts_with('|') && split_row(first).len() == split_row(header).len();
+    if is_alike && has_data(first) && !has_data(header) {
+        [header, rule, first, rest].join("\n")
+    } else {
+        page.to_owned()
+    }
 }
 
 fn split_row(line: &str) -> Row {

@@ -47,7 +47,21 @@ fn read(bytes: &[u8], kind: Kind) -> Result<String, ConvertError> {
         anydoc::ConvertError::Malformed { detail, .. } => ConvertError::Damaged(detail),
         other => ConvertError::damaged(other),
     })?;
-    Ok(table::rewrite_all(&markdown))
+    Ok(table::rewrite_all(&without_anchors(&markdown)))
+}
+
+/// Bookmarks come as empty HTML links, which would cut phrases in two.
+fn without_anchors(markdown: &str) -> String {
+    const OPENING: &str = "<a id=\"";
+    let mut pieces = markdown.split(OPENING);
+    let mut kept = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.split_once('"').and_then(|(_, rest)| rest.strip_prefix("></a>")) {
+            Some(rest) => kept.push_str(rest),
+            None => kept.extend([OPENING, piece]),
+        }
+    }
+    kept
 }
 
 /// `anydoc` names sheets only where there are several.

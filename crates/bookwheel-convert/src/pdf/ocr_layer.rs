@@ -2,15 +2,17 @@
 
 use lopdf::{Document, Object, ObjectId, Stream};
 
+use super::Repair;
+
+/// A page with less text than this may be a scan that was stamped with a number or a notice.
+const STAMP_BYTES: usize = 300;
 /// The operation that makes text invisible.
 const HIDE_TEXT: &[u8] = b"3 Tr";
 
-/// A copy in which these pages, counted from 0, show their invisible text, if they have any.
-pub(super) fn reveal(bytes: &[u8], page_indices: &[usize]) -> Option<Vec<u8>> {
-    if page_indices.is_empty() {
-        return None;
-    }
-    let mut document = Document::load_mem(bytes).ok()?;
+pub(super) const REPAIR: Repair =
+    Repair { is_needed: |text| text.len() < STAMP_BYTES, edit: reveal };
+
+fn reveal(document: &mut Document, page_indices: &[usize]) -> bool {
     let pages: Vec<ObjectId> = document.page_iter().collect();
     let chosen = page_indices.iter().filter_map(|&index| pages.get(index));
     let mut streams: Vec<ObjectId> =
@@ -24,8 +26,7 @@ pub(super) fn reveal(bytes: &[u8], page_indices: &[usize]) -> Option<Vec<u8>> {
             has_layer |= show_text(stream);
         }
     }
-    let mut revealed = Vec::new();
-    (has_layer && document.save_to(&mut revealed).is_ok()).then_some(revealed)
+    has_layer
 }
 
 fn is_form(object: &Object) -> bool {
@@ -35,13 +36,11 @@ fn is_form(object: &Object) -> bool {
 
 fn show_text(stream: &mut Stream) -> bool {
     let Ok(mut content) = stream.get_plain_content() else { return false };
-    let is_gap = |at: usize| content.get(at).is_none_or(u8::is_ascii_whitespace);
-    let starts = content.windows(HIDE_TEXT.len()).enumerate().filter(|&(at, window)| {
-        window == HIDE_TEXT
-            && is_gap(at.wrapping_sub(1))
-            && !content.get(at + HIDE_TEXT.len()).is_some_and(u8::is_ascii_alphabetic)
-    });
-    let starts: Vec<usize> = starts.map(|(at, _)| at).collect();
+    let is_in_word = |at: usize| content.get(at).is_some_and(u8::is_ascii_alphanumeric);
+    let starts: Vec<usize> = (0..content.len())
+        .filter(|&at| content[at..].starts_with(HIDE_TEXT))
+        .filter(|&at| !is_in_word(at.wrapping_sub(1)) && !is_in_word(at + HIDE_TEXT.len()))
+        .collect();
     if starts.is_empty() {
         return false;
     }

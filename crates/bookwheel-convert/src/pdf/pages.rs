@@ -1,5 +1,6 @@
 //! Each page's Markdown, from `pdf-inspector`.
 
+use lopdf::{Document, PdfMetadata};
 use pdf_inspector::{
     DetectionConfig, MarkdownOptions, MarkdownProfile, OCR_REASON_SUSPECTED_GARBLED_TEXT, PdfError,
     PdfOptions, PdfProcessResult, ScanStrategy,
@@ -11,6 +12,9 @@ use crate::markdown::{escape, table};
 
 /// A region that covers any page, in points.
 const WHOLE_PAGE: [f32; 4] = [-20_000.0, -20_000.0, 20_000.0, 20_000.0];
+const ENCRYPT_KEY: &[u8] = b"/Encrypt";
+/// In a shorter file, the library takes a letterhead or a signature for a running header.
+const PAGES_TO_PROVE_A_HEADER: u32 = 3;
 
 pub(super) enum Page {
     Text(String),
@@ -32,7 +36,7 @@ impl Page {
             Self::Garbled
         } else if markdown.chars().any(char::is_alphanumeric) {
             // A page's own words must not pass for a page marker.
-            Self::Text(table::rewrite_all(markdown).replace("<!--", "\\<!--"))
+            Self::Text(table::rewrite_all(markdown).replace("<!-- page", "<!\\-- page"))
         } else {
             Self::NoText
         }
@@ -40,18 +44,28 @@ impl Page {
 }
 
 pub(super) fn read(bytes: &[u8]) -> Result<Vec<Page>, ConvertError> {
-    let result = pdf_inspector::process_pdf_mem_with_options(bytes, options()).map_err(explain)?;
+    let result = pdf_inspector::process_pdf_mem_with_options(bytes, options(bytes));
+    // Some kinds of encryption show only as pages that cannot be parsed.
+    let is_encrypted = || bytes.windows(ENCRYPT_KEY.len()).any(|window| window == ENCRYPT_KEY);
+    let result =
+        result.map_err(|e| if is_encrypted() { ConvertError::Encrypted } else { explain(e) })?;
     if result.page_count == 0 {
         return Err(ConvertError::damaged("it has no pages"));
     }
-    let Some(markdown) = &result.markdown else { return read_plain(bytes, result.page_count) };
-    let mut pages = split(markdown, result.page_count as usize);
-    move_tables_to_their_pages(bytes, &mut pages)?;
+    let pages = match &result.markdown {
+        Some(markdown) => {
+            let mut pages = split(markdown, result.page_count as usize);
+            move_tables_to_their_pages(bytes, &mut pages)?;
+            pages
+        }
+        None => read_plain(bytes, &(0..result.page_count).collect::<Vec<_>>())?,
+    };
     let numbered = (1..).zip(&pages);
-    Ok(numbered.map(|(number, page)| Page::new(page, is_suspect(&result, number))).collect())
+    Ok(numbered.map(|(number, page)| Page::new(page, is_suspect(&result, number, page))).collect())
 }
 
-fn options() -> PdfOptions {
+fn options(bytes: &[u8]) -> PdfOptions {
+    let is_long = |file: PdfMetadata| file.page_count >= PAGES_TO_PROVE_A_HEADER;
     // From a sample of pages, the library would write off a deck of captioned pictures as a scan.
     let strategy = ScanStrategy::Pages(Vec::new());
     let detection =
@@ -61,13 +75,19 @@ fn options() -> PdfOptions {
         include_page_numbers: true,
         detect_underline: false,
         format_urls: false,
+        strip_headers_footers: Document::load_metadata_mem(bytes).is_ok_and(is_long),
+        // This would drop a paragraph such as "Page 4 gives the totals" too.
+        remove_page_numbers: false,
         ..Default::default()
     })
 }
 
-fn is_suspect(result: &PdfProcessResult, number: u32) -> bool {
+fn is_suspect(result: &PdfProcessResult, number: u32, text: &str) -> bool {
+    let is_withheld = result.markdown.is_none();
     let mut flagged = result.ocr_reasons_by_page.iter().filter(|flags| flags.page == number);
-    flagged.any(|flags| flags.reasons.iter().any(|why| why == OCR_REASON_SUSPECTED_GARBLED_TEXT))
+    (is_withheld && !text.trim().is_empty())
+        || flagged
+            .any(|flags| flags.reasons.iter().any(|why| why == OCR_REASON_SUSPECTED_GARBLED_TEXT))
 }
 
 fn split(markdown: &str, page_count: usize) -> Vec<String> {
@@ -83,41 +103,44 @@ fn split(markdown: &str, page_count: usize) -> Vec<String> {
     pages
 }
 
-/// A page that holds only a table gets no marker, so its rows land on the page before. Such runs
-/// of pages are read again one by one, which loses the file's tags but keeps every row in place.
+/// A page that holds only tables gets no marker, so it lands on the page before. Such runs of pages
+/// are read again one by one, which loses the file's tags but keeps every row on its page.
 fn move_tables_to_their_pages(bytes: &[u8], pages: &mut [String]) -> Result<(), ConvertError> {
     let indices: Vec<u32> = (0..pages.len() as u32).collect();
     let text = |index: u32| pages[index as usize].trim();
     let runs = indices.chunk_by(|_, &next| text(next).is_empty());
-    let runs: Vec<&[u32]> =
-        runs.filter(|run| run.len() > 1 && text(run[0]).ends_with('|')).collect();
-    if runs.is_empty() {
+    let doubtful = runs.filter(|run| run.len() > 1 && text(run[0]).contains("|\n|"));
+    let doubtful: Vec<u32> = doubtful.flatten().copied().collect();
+    if doubtful.is_empty() {
         return Ok(());
     }
-    let alone = pdf_inspector::extract_pages_markdown_mem(bytes, Some(&runs.concat()));
-    let mut alone = alone.map_err(explain)?.pages.into_iter();
-    for run in runs {
-        let reread: Vec<_> = alone.by_ref().take(run.len()).collect();
-        // Otherwise the pages after the first are only blank, and it is right as it stands.
-        if reread.iter().skip(1).any(|page| !page.markdown.is_empty()) {
-            for page in reread.into_iter().filter(|page| !page.markdown.is_empty()) {
-                pages[page.page as usize] = page.markdown;
-            }
+    let alone = pdf_inspector::extract_pages_markdown_mem(bytes, Some(&doubtful));
+    let mut withheld = Vec::new();
+    for page in alone.map_err(explain)?.pages {
+        if page.markdown.is_empty() {
+            withheld.push(page.page);
         }
+        pages[page.page as usize] = page.markdown;
+    }
+    for (&index, text) in withheld.iter().zip(read_plain(bytes, &withheld)?) {
+        pages[index as usize] = text;
     }
     Ok(())
 }
 
-/// Lines without structure, for a file that the library withholds whole. One odd font on each
-/// page, such as a logo's, is enough for that.
-fn read_plain(bytes: &[u8], page_count: u32) -> Result<Vec<Page>, ConvertError> {
-    let regions: Vec<_> = (0..page_count).map(|index| (index, vec![WHOLE_PAGE])).collect();
+/// Lines without structure, for pages whose Markdown the library withholds. A picture behind the
+/// text, or one odd font in a logo, is enough for that.
+fn read_plain(bytes: &[u8], indices: &[u32]) -> Result<Vec<String>, ConvertError> {
+    if indices.is_empty() {
+        return Ok(Vec::new());
+    }
+    let regions: Vec<_> = indices.iter().map(|&index| (index, vec![WHOLE_PAGE])).collect();
     let pages = pdf_inspector::extract_text_in_regions_mem(bytes, &regions).map_err(explain)?;
-    let pages = pages.iter().flat_map(|page| &page.regions).map(|region| {
+    let texts = pages.iter().flat_map(|page| &page.regions).map(|region| {
         let lines = region.text.lines().filter(|line| !line.starts_with("[Image: "));
-        Page::new(&escape::plain_text(&lines.collect::<Vec<_>>().join("\n")), true)
+        escape::plain_text(&lines.collect::<Vec<_>>().join("\n"))
     });
-    Ok(pages.collect())
+    Ok(texts.collect())
 }
 
 fn explain(error: PdfError) -> ConvertError {
