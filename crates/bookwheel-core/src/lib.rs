@@ -1,1 +1,3 @@
 //! Bookwheel's documents, history, index and search.
+
+pub mod commit;
