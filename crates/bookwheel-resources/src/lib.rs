@@ -103,6 +103,6 @@ pub use self::{
     page::{ListRequest, PAGE_SIZE, Page, WithLastModified},
     request::{FromParam, Raw, ReadRequest},
     router::{MAX_URI_BYTES, ResourceRouter, Route},
-    server::{Connection, Parameters, Server, ServerBuilder},
+    server::{ClientLog, Connection, Parameters, Server, ServerBuilder},
     transport::MAX_LINE_BYTES,
 };

@@ -3,6 +3,7 @@
 mod arguments;
 mod connection;
 mod extract;
+mod logging;
 mod revision;
 mod subscriptions;
 mod tools;
@@ -15,7 +16,7 @@ use rmcp::{
 };
 use tokio_util::sync::CancellationToken;
 
-pub use self::{connection::Connection, extract::Parameters};
+pub use self::{connection::Connection, extract::Parameters, logging::ClientLog};
 use crate::{
     CompletionRequest, Completions, Handler, Notifier, Outcome, ResourceRouter, RouteError,
     handler::{BoxedHandler, boxed},
@@ -160,6 +161,12 @@ impl<S: Send + Sync + 'static> ServerBuilder<S> {
     ) -> Self {
         self.prompt_completers
             .insert((prompt.into(), argument.into()), boxed(complete, R::into_result));
+        self
+    }
+
+    /// Declares the logging capability, so that tools can take a [`ClientLog`].
+    pub fn with_logging(mut self) -> Self {
+        self.info.capabilities.logging.get_or_insert_default();
         self
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     handler::server::{common::reject_cursor, prompt::PromptContext},
@@ -10,15 +11,17 @@ use rmcp::{
         GetPromptRequestParams, GetPromptResponse, InitializeRequestParams, InitializeResult,
         ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult,
         PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
-        ReadResourceResult, Reference, ServerConfig, SubscribeRequestParams, SubscriptionFilter,
-        Tool, UnsubscribeRequestParams,
+        ReadResourceResult, Reference, ServerConfig, SetLevelRequestMethod, SubscribeRequestParams,
+        SubscriptionFilter, Tool, UnsubscribeRequestParams,
     },
     service::{NotificationContext, RequestContext, SubscriptionContext},
 };
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Shared, revision,
+    Shared,
+    logging::SessionLevel,
+    revision,
     subscriptions::{Session, Streams},
 };
 use crate::{CompletionRequest, Completions, Notifier, ResourceError, error::excerpt};
@@ -32,11 +35,22 @@ pub struct Connection<S> {
     closing: CancellationToken,
     session: Session,
     streams: Streams,
+    log_level: Mutex<SessionLevel>,
 }
 
 impl<S> Connection<S> {
     pub(super) fn new(shared: Arc<Shared<S>>, closing: CancellationToken) -> Self {
-        Self { shared, closing, session: Session::default(), streams: Streams::default() }
+        Self {
+            shared,
+            closing,
+            session: Session::default(),
+            streams: Streams::default(),
+            log_level: Mutex::default(),
+        }
+    }
+
+    fn logs(&self) -> bool {
+        self.shared.parts.info.capabilities.logging.is_some()
     }
 
     fn notifier(&self) -> &Notifier {
@@ -195,6 +209,19 @@ impl<S: Send + Sync + 'static> ServerHandler for Connection<S> {
         Ok(())
     }
 
+    #[expect(deprecated, reason = "the older revisions have logging")]
+    async fn set_level(
+        &self,
+        request: rmcp::model::SetLevelRequestParams,
+        _: Context,
+    ) -> Result<(), ErrorData> {
+        if !self.logs() {
+            return Err(ErrorData::method_not_found::<SetLevelRequestMethod>());
+        }
+        *self.log_level.lock() = SessionLevel(Some(request.level));
+        Ok(())
+    }
+
     fn get_tool(&self, name: &str) -> Option<Tool> {
         self.shared.tool(name)
     }
@@ -215,8 +242,11 @@ impl<S: Send + Sync + 'static> ServerHandler for Connection<S> {
     async fn call_tool(
         &self,
         call: CallToolRequestParams,
-        context: Context,
+        mut context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
+        if self.logs() {
+            context.extensions.insert(*self.log_level.lock());
+        }
         let knows_structure = revision::knows_structure(&context);
         let mut response =
             unless_cancelled(context.ct.clone(), self.shared.call_tool(call, context)).await?;
