@@ -20,9 +20,9 @@ pub enum ConvertError {
     Garbled,
     #[error("the file is damaged ({0}); open it in the program that made it and save it again")]
     Damaged(String),
-    #[error("the file holds no text; if it is made of pictures, run OCR on them")]
+    #[error("the file holds no text; export it again, or run OCR if it is made of pictures")]
     Empty,
-    #[error("the file is not text in a known encoding; save it as UTF-8")]
+    #[error("the file is not text: it holds NUL bytes or breaks its encoding; save it as UTF-8")]
     NotText,
     #[error("the file is too large, at over {} MiB; split it", MAX_FILE_BYTES / MIB)]
     TooLarge,

@@ -54,13 +54,8 @@ fn joined(text: &Value) -> String {
     }
 }
 
-/// Drops colour codes, and the earlier states of a progress bar.
+/// Drops the earlier states of a progress bar.
 fn as_a_terminal_shows(printed: &str) -> String {
-    let mut pieces = printed.split("\x1b[");
-    let mut plain = pieces.next().unwrap_or_default().to_owned();
-    plain.extend(pieces.filter_map(|piece| {
-        piece.split_once(|c: char| c.is_ascii_alphabetic()).map(|(_, text)| text)
-    }));
-    let last_states = plain.lines().filter_map(|line| line.trim_end().rsplit('\r').next());
+    let last_states = printed.lines().filter_map(|line| line.trim_end().rsplit('\r').next());
     last_states.collect::<Vec<_>>().join("\n")
 }

@@ -27,8 +27,7 @@ fn dispatch(bytes: &[u8], named: Format, depth: usize) -> Result<String, Convert
             office::convert(bytes)
         }
     }?;
-    let mut markdown = text::with_lf(markdown.trim_start_matches('\n').trim_end());
-    markdown.retain(|c| !c.is_control() || c == '\n' || c == '\t');
+    let markdown = text::without_controls(markdown.trim_start_matches('\n').trim_end());
     if markdown.is_empty() { Err(ConvertError::Empty) } else { Ok(markdown + "\n") }
 }
 

@@ -71,6 +71,19 @@ pub(crate) fn with_lf(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
+/// Text with LF line ends, and without a terminal's colour codes or other control characters.
+pub(crate) fn without_controls(text: &str) -> String {
+    let mut pieces = text.split("\x1b[");
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let code_end = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        plain.push_str(code_end.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(piece));
+    }
+    let mut plain = with_lf(&plain);
+    plain.retain(|c| !c.is_control() || c == '\n' || c == '\t');
+    plain
+}
+
 impl Default for Encoding {
     fn default() -> Self {
         Self { charset: UTF_8, has_bom: false }

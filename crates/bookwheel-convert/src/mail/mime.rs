@@ -11,7 +11,11 @@ pub(super) fn convert(bytes: &[u8], depth: usize) -> Result<String, ConvertError
     let recoded = text::decode(bytes).filter(|decoded| {
         decoded.encoding.is_unicode() || !decoded.text.to_ascii_lowercase().contains("charset=")
     });
-    let bytes = recoded.as_ref().map_or(bytes, |decoded| decoded.text.as_bytes());
+    let recoded = recoded.map(|decoded| decoded.text);
+    // The parser knows LF and CRLF as line ends, but not CR alone.
+    let recoded =
+        recoded.map(|all| if all.contains('\n') { all } else { text::with_lf(&all).into() });
+    let bytes = recoded.as_deref().map_or(bytes, str::as_bytes);
     let message = MessageParser::default().parse(bytes.trim_ascii_start()).filter(has_mail_headers);
     convert_message(&message.ok_or_else(|| ConvertError::damaged("it has no mail headers"))?, depth)
 }

@@ -2,10 +2,11 @@
 //! submodules supply what that library leaves out.
 
 mod legacy_slides;
-mod legacy_text_boxes;
 mod package;
 mod sheet_name;
 mod slides;
+mod word;
+mod xml;
 
 use anydoc::Format as Kind;
 
@@ -29,10 +30,7 @@ pub(crate) fn identify(bytes: &[u8]) -> Option<Format> {
 pub(crate) fn convert(bytes: &[u8]) -> Result<String, ConvertError> {
     let kind = Kind::from_bytes(bytes).ok_or_else(|| explain_unknown(bytes))?;
     match kind {
-        Kind::Doc => {
-            let text_boxes = legacy_text_boxes::read(bytes).unwrap_or_default();
-            Ok(join_blocks([read(bytes, kind)?, text_boxes]))
-        }
+        Kind::Doc | Kind::Docx => word::convert(bytes, kind),
         Kind::Ppt | Kind::Pptx | Kind::Odp => slides::convert(bytes, kind),
         Kind::Excel | Kind::Ods => convert_workbook(bytes, kind),
         Kind::Epub if package::has_encrypted_chapters(bytes) => Err(ConvertError::Encrypted),

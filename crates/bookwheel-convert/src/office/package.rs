@@ -2,11 +2,11 @@
 
 use std::io::{Cursor, Read, Write};
 
-use quick_xml::events::{BytesStart, Event};
 use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
+use super::xml::tags;
 use crate::ConvertError;
 use crate::limits::MAX_PART_BYTES;
 
@@ -23,6 +23,18 @@ impl<'a> Package<'a> {
         let mut bytes = Vec::new();
         part.take(MAX_PART_BYTES).read_to_end(&mut bytes).ok()?;
         Some(bytes)
+    }
+
+    /// The parts whose names begin with any of `prefixes`, as far as they fit within the limit.
+    pub fn read_all(&mut self, prefixes: &[&str]) -> Vec<Vec<u8>> {
+        let is_chosen = |name: &&str| prefixes.iter().any(|prefix| name.starts_with(prefix));
+        let names: Vec<String> = self.0.file_names().filter(is_chosen).map(String::from).collect();
+        let mut unpacked = 0;
+        let parts = names.iter().filter_map(|name| self.read(name)).take_while(|part| {
+            unpacked += part.len() as u64;
+            unpacked <= MAX_PART_BYTES
+        });
+        parts.collect()
     }
 
     /// A copy with the chosen parts edited, and without pictures, sound and video.
@@ -50,48 +62,6 @@ impl<'a> Package<'a> {
         }
         Some(copy.finish().ok()?.into_inner())
     }
-}
-
-/// An element's opening tag.
-pub(super) struct Tag<'a> {
-    start: BytesStart<'a>,
-    /// The offset just past the tag.
-    pub end: usize,
-    pub is_self_closing: bool,
-}
-
-impl Tag<'_> {
-    pub fn name(&self) -> &[u8] {
-        self.start.name().0
-    }
-
-    pub fn attribute(&self, local_name: &str) -> Option<String> {
-        let mut attributes = self.start.attributes().flatten();
-        let found =
-            attributes.find(|one| one.key.local_name().as_ref() == local_name.as_bytes())?;
-        Some(quick_xml::escape::unescape(str::from_utf8(&found.value).ok()?).ok()?.into_owned())
-    }
-}
-
-/// The opening tags that have this name, under any prefix.
-pub(super) fn tags<'a>(xml: &'a [u8], local_name: &'a str) -> impl Iterator<Item = Tag<'a>> {
-    // The reader's positions do not count a byte-order mark.
-    let content = xml.strip_prefix("\u{feff}".as_bytes()).unwrap_or(xml);
-    let mut reader = quick_xml::Reader::from_reader(content);
-    std::iter::from_fn(move || {
-        loop {
-            let (start, is_self_closing) = match reader.read_event().ok()? {
-                Event::Start(start) => (start, false),
-                Event::Empty(start) => (start, true),
-                Event::Eof => return None,
-                _ => continue,
-            };
-            if start.local_name().as_ref() == local_name.as_bytes() {
-                let end = reader.buffer_position() as usize + xml.len() - content.len();
-                return Some(Tag { start, end, is_self_closing });
-            }
-        }
-    })
 }
 
 /// Whether a book is under DRM. Books that are not may still list their fonts as encrypted.

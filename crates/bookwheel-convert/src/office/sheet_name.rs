@@ -2,7 +2,8 @@
 
 use encoding_rs::UTF_16LE;
 
-use super::package::{Package, tags};
+use super::package::Package;
+use super::xml::tags;
 use crate::compound::{self, Compound, u16_at};
 
 /// The record that describes a sheet in [MS-XLS].

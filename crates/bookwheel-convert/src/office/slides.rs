@@ -3,7 +3,8 @@
 //! `anydoc` runs all slides together. So it is given a copy in which each slide opens with a text
 //! box holding [`DIVIDER`], and its Markdown is cut there.
 
-use super::package::{Package, tags};
+use super::package::Package;
+use super::xml::tags;
 use super::{Kind, legacy_slides, read};
 use crate::ConvertError;
 use crate::markdown::{join_blocks, page_marker};

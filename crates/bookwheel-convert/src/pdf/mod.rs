@@ -2,6 +2,7 @@
 
 mod garble;
 mod hyphens;
+mod no_text;
 mod ocr_layer;
 mod pages;
 mod word_spaces;
@@ -22,8 +23,7 @@ pub(crate) fn convert(bytes: &[u8]) -> Result<String, ConvertError> {
         repair.apply(bytes, &mut pages);
     }
     if pages.iter().all(|page| page.text().is_empty()) {
-        let is_garbled = pages.iter().any(|page| matches!(page, Page::Garbled));
-        return Err(if is_garbled { ConvertError::Garbled } else { ConvertError::NoTextLayer });
+        return Err(no_text::explain(bytes, &pages));
     }
     let mut written: Vec<String> = Vec::with_capacity(pages.len());
     for (number, page) in (1..).zip(&pages) {

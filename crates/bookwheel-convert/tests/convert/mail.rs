@@ -56,6 +56,19 @@ fn messages_within_messages_are_read_up_to_the_limit() {
 }
 
 #[test]
+fn a_message_reads_the_same_however_it_was_saved() {
+    let clean = "Subject: Plan\nTo: a@example.com\n\nLa façade du café\n";
+    for saved in [
+        clean.replace('\n', "\r").into(),
+        clean.replace("café", "\x1b[1mcafé\x1b[0m").into(),
+        utf16(&format!("\u{feff}{clean}")),
+        encoding_rs::WINDOWS_1252.encode(clean).0.into_owned(),
+    ] {
+        assert_eq!(convert("a.eml", saved), "# Plan\n\n- To: a@example.com\n\nLa façade du café\n");
+    }
+}
+
+#[test]
 fn an_encrypted_message_is_refused() {
     let message =
         "Subject: x\nContent-Type: application/pkcs7-mime; smime-type=enveloped-data\n\nMIAG";

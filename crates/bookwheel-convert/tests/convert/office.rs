@@ -37,6 +37,25 @@ fn a_word_table_has_a_header_row() {
     );
 }
 
+#[test]
+fn headers_footers_and_comments_follow_the_body() {
+    let part = |text| format!("<part><p><r><t>{text}</t></r></p></part>");
+    let body = format!(
+        r#"<document xmlns="{OOXML}/wordprocessingml/2006/main"><body><p><r><t>Terms</t></r></p></body></document>"#
+    );
+    let file = zip(&[
+        ("word/document.xml", body),
+        ("word/header1.xml", part("R&amp;D draft")),
+        ("word/header2.xml", part("R&amp;D draft")),
+        ("word/footer1.xml", part("7")),
+        ("word/comments.xml", part("Too short?")),
+    ]);
+    assert_eq!(
+        convert("a.docx", file),
+        "Terms\n\n## Headers and footers\n\nR&D draft\n\n## Comments\n\nToo short?\n"
+    );
+}
+
 pub fn slides_sample() -> Vec<u8> {
     let namespaces = format!(
         r#"xmlns="{OOXML}/presentationml/2006/main" xmlns:a="{OOXML}/drawingml/2006/main" xmlns:r="{OOXML}/officeDocument/2006/relationships""#
@@ -149,8 +168,11 @@ pub fn binary_word_sample() -> Vec<u8> {
 }
 
 #[test]
-fn a_binary_word_file_keeps_its_text_boxes() {
-    assert_eq!(convert("a.doc", binary_word_sample()), "Body\n\nBoxed\n");
+fn a_binary_word_file_keeps_its_text_boxes_and_headers() {
+    assert_eq!(
+        convert("a.doc", binary_word_sample()),
+        "Body\n\nBoxed\n\n## Headers and footers\n\nHeader\n"
+    );
 }
 
 pub fn workbook_sample() -> Vec<u8> {

@@ -140,6 +140,15 @@ fn garbled_text_is_refused() {
 }
 
 #[test]
+fn a_corrupt_page_is_not_taken_for_a_scan() {
+    let mut file = build(&["no deflated data"]);
+    let content = file.get_page_contents(file.page_iter().next().unwrap())[0];
+    let stream = file.get_object_mut(content).and_then(Object::as_stream_mut).unwrap();
+    stream.dict.set("Filter", "FlateDecode");
+    assert!(matches!(try_convert("a.pdf", save(file)), Err(ConvertError::Damaged(_))));
+}
+
+#[test]
 fn only_a_password_to_open_the_file_stops_it() {
     let locked_with = |user_password| {
         let mut file = build(&[&text("Terms of the lease")]);
