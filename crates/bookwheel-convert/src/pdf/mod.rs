@@ -4,6 +4,7 @@ mod garble;
 mod hyphens;
 mod no_text;
 mod ocr_layer;
+mod page_breaks;
 mod pages;
 mod word_spaces;
 

@@ -6,7 +6,7 @@ use pdf_inspector::{
     PdfOptions, PdfProcessResult, ScanStrategy,
 };
 
-use super::garble;
+use super::{garble, page_breaks};
 use crate::ConvertError;
 use crate::markdown::{escape, table};
 
@@ -58,6 +58,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Page>, ConvertError> {
             move_tables_to_their_pages(bytes, &mut pages)?;
             pages
         }
+        // The library withholds a whole file over one odd font on each page, such as a logo's.
         None => read_plain(bytes, &(0..result.page_count).collect::<Vec<_>>())?,
     };
     let numbered = (1..).zip(&pages);
@@ -75,6 +76,7 @@ fn options(bytes: &[u8]) -> PdfOptions {
         include_page_numbers: true,
         detect_underline: false,
         format_urls: false,
+        fix_hyphenation: false,
         strip_headers_footers: Document::load_metadata_mem(bytes).is_ok_and(is_long),
         // This would drop a paragraph such as "Page 4 gives the totals" too.
         remove_page_numbers: false,
@@ -103,33 +105,28 @@ fn split(markdown: &str, page_count: usize) -> Vec<String> {
     pages
 }
 
-/// A page that holds only tables gets no marker, so it lands on the page before. Such runs of pages
-/// are read again one by one, which loses the file's tags but keeps every row on its page.
+/// A page that holds only tables gets no marker, so it lands on the last page that had one.
 fn move_tables_to_their_pages(bytes: &[u8], pages: &mut [String]) -> Result<(), ConvertError> {
     let indices: Vec<u32> = (0..pages.len() as u32).collect();
     let text = |index: u32| pages[index as usize].trim();
     let runs = indices.chunk_by(|_, &next| text(next).is_empty());
-    let doubtful = runs.filter(|run| run.len() > 1 && text(run[0]).contains("|\n|"));
-    let doubtful: Vec<u32> = doubtful.flatten().copied().collect();
-    if doubtful.is_empty() {
-        return Ok(());
-    }
-    let alone = pdf_inspector::extract_pages_markdown_mem(bytes, Some(&doubtful));
-    let mut withheld = Vec::new();
-    for page in alone.map_err(explain)?.pages {
-        if page.markdown.is_empty() {
-            withheld.push(page.page);
+    let runs: Vec<&[u32]> =
+        runs.filter(|run| run.len() > 1 && text(run[0]).contains("|\n|")).collect();
+    let unmarked: Vec<u32> = runs.iter().flat_map(|run| &run[1..]).copied().collect();
+    let mut plain_texts = read_plain(bytes, &unmarked)?;
+    for run in runs.into_iter().rev() {
+        let whole = std::mem::take(&mut pages[run[0] as usize]);
+        let mut lines: Vec<&str> = whole.lines().collect();
+        for &index in run[1..].iter().rev() {
+            let plain_text = plain_texts.pop().unwrap_or_default();
+            pages[index as usize] = page_breaks::take_last_page(&mut lines, &plain_text);
         }
-        pages[page.page as usize] = page.markdown;
-    }
-    for (&index, text) in withheld.iter().zip(read_plain(bytes, &withheld)?) {
-        pages[index as usize] = text;
+        pages[run[0] as usize] = lines.join("\n");
     }
     Ok(())
 }
 
-/// Lines without structure, for pages whose Markdown the library withholds. A picture behind the
-/// text, or one odd font in a logo, is enough for that.
+/// The lines of these pages without their structure, which is far cheaper than their Markdown.
 fn read_plain(bytes: &[u8], indices: &[u32]) -> Result<Vec<String>, ConvertError> {
     if indices.is_empty() {
         return Ok(Vec::new());
