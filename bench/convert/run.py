@@ -1,0 +1,176 @@
+#!/usr/bin/env python3
+"""Compare `bookwheel convert` with markitdown on phrases found, refusals and CPU time.
+
+DATA holds `files/` and `expected.jsonl`; docs/formats.md describes both.
+"""
+
+import argparse
+import json
+import resource
+import subprocess
+import sys
+import unicodedata
+import venv
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+MARKITDOWN_VERSION = "0.1.10"
+MARKITDOWN_EXTRAS = "docx,outlook,pdf,pptx,xls,xlsx"
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent.parent
+
+
+@dataclass(frozen=True)
+class Case:
+    path: Path
+    phrases: list[str]
+    refusal: str | None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    markdown: str
+    error: str | None
+    cpu_seconds: float
+
+    def missed_phrases(self, case: Case) -> list[str]:
+        text = letters_and_digits(self.markdown)
+        return [one for one in case.phrases if letters_and_digits(one) not in text]
+
+
+@dataclass(frozen=True)
+class Result:
+    case: Case
+    ours: Outcome
+    theirs: Outcome
+
+
+def letters_and_digits(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
+
+
+def read_cases(data: Path) -> list[Case]:
+    lines = (data / "expected.jsonl").read_text(encoding="utf-8").splitlines()
+    return [
+        Case(data / "files" / row["file"], row.get("phrases", []), row.get("refuse"))
+        for row in map(json.loads, lines)
+    ]
+
+
+def build_bookwheel() -> Path:
+    subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
+    return ROOT / "target" / "release" / "bookwheel"
+
+
+def install_markitdown() -> Path:
+    """Give the Python of an environment that holds the pinned markitdown."""
+    environment = ROOT / "target" / "tools" / f"markitdown-{MARKITDOWN_VERSION}"
+    python = environment / "bin" / "python"
+    if not python.exists():
+        venv.create(environment, with_pip=True)
+    requirement = f"markitdown[{MARKITDOWN_EXTRAS}]=={MARKITDOWN_VERSION}"
+    subprocess.run([python, "-m", "pip", "install", "--quiet", requirement], check=True)
+    return python
+
+
+def children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def run_bookwheel(program: Path, case: Case) -> Outcome:
+    """Each file pays for the start of its processes, which a server pays once."""
+    before = children_cpu_seconds()
+    done = subprocess.run(
+        [program, "convert", case.path],
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+    )
+    error = done.stderr if done.returncode else None
+    return Outcome(done.stdout, error, children_cpu_seconds() - before)
+
+
+def run_markitdown(python: Path, cases: list[Case]) -> list[Outcome]:
+    command = [python, HERE / "run_markitdown.py", *(case.path for case in cases)]
+    before = children_cpu_seconds()
+    done = subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8", check=True)
+    outcomes = [Outcome(**json.loads(line)) for line in done.stdout.splitlines()]
+    counted = sum(outcome.cpu_seconds for outcome in outcomes)
+    start_up = children_cpu_seconds() - before - counted
+    print(f"Not counted: markitdown's start-up, {start_up * 1000:,.0f} ms of CPU.\n")
+    return outcomes
+
+
+def table_row(label: str, results: list[Result]) -> str:
+    phrases = sum(len(one.case.phrases) for one in results)
+    our_finds = phrases - sum(len(one.ours.missed_phrases(one.case)) for one in results)
+    their_finds = phrases - sum(
+        len(one.theirs.missed_phrases(one.case)) for one in results
+    )
+    our_cpu = sum(one.ours.cpu_seconds for one in results)
+    their_cpu = sum(one.theirs.cpu_seconds for one in results)
+    return (
+        f"| {label} | {len(results)} | {phrases} | {our_finds} | {their_finds} "
+        f"| {our_cpu * 1000:,.0f} | {their_cpu * 1000:,.0f} | {their_cpu / our_cpu:.1f}x |"
+    )
+
+
+def describe_refusal(outcome: Outcome, cause: str) -> str:
+    if outcome.error is None:
+        return f"not refused ({len(outcome.markdown.strip())} characters)"
+    return (
+        "refused, naming the cause"
+        if cause in outcome.error
+        else "refused in other words"
+    )
+
+
+def report(results: list[Result]) -> None:
+    by_format = defaultdict(list)
+    for result in results:
+        by_format[result.case.path.suffix.lower()].append(result)
+    print(
+        "| Format | Files | Phrases | Bookwheel finds | markitdown finds "
+        "| Bookwheel CPU ms | markitdown CPU ms | Less CPU |"
+    )
+    print("| --- |" + " ---: |" * 7)
+    for ending, group in sorted(by_format.items()):
+        print(table_row(f"`{ending}`", group))
+    print(table_row("all", results), end="\n\n")
+
+    for result in results:
+        name = result.case.path.name
+        if cause := result.case.refusal:
+            ours, theirs = (
+                describe_refusal(one, cause) for one in (result.ours, result.theirs)
+            )
+            print(f"{name} ({cause}): Bookwheel {ours}; markitdown {theirs}")
+        for phrase in result.ours.missed_phrases(result.case):
+            print(f"{name}: Bookwheel missed {phrase!r}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", metavar="DATA", type=Path)
+    parser.add_argument(
+        "--bookwheel", type=Path, help="a built binary, instead of building one"
+    )
+    arguments = parser.parse_args()
+
+    try:
+        cases = read_cases(arguments.data)
+    except OSError as error:
+        sys.exit(f"{error}; DATA must hold files/ and expected.jsonl")
+    if missing := [case.path for case in cases if not case.path.is_file()]:
+        sys.exit(f"{missing[0]} is missing; put the documents in DATA/files")
+    program = arguments.bookwheel or build_bookwheel()
+    theirs = run_markitdown(install_markitdown(), cases)
+    ours = [run_bookwheel(program, case) for case in cases]
+    report([Result(*fields) for fields in zip(cases, ours, theirs, strict=True)])
+
+
+if __name__ == "__main__":
+    main()
