@@ -32,7 +32,8 @@ pub struct Options {
 impl Parse for Options {
     fn parse(input: ParseStream) -> Result<Self> {
         if !input.peek(LitStr) {
-            return Err(input.error(
+            return Err(Error::new(
+                input.span(),
                 "a resource needs an address first, as in `#[resource(\"notes://{id}\")]`",
             ));
         }

@@ -3,15 +3,9 @@
 //!
 //! `cargo run -p bookwheel-resources --example cafe`
 
-use bookwheel_resources::{
-    CompletionRequest, Completions, Json, Notifier, Parameters, ResourceError, RouteError, Server,
-    resource, resource_router,
-};
+use bookwheel_resources::prelude::*;
 use parking_lot::Mutex;
-use rmcp::{
-    model::{PromptMessage, Role},
-    prompt, prompt_router, tool, tool_router,
-};
+use rmcp::model::{PromptMessage, Role};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -91,7 +85,7 @@ impl Cafe {
 
     /// One item, sold out or not.
     #[resource("cafe://item/{item_id}", complete(item_id = Self::complete_item))]
-    fn item(&self, item_id: &str) -> Result<Json<Item>, ResourceError> {
+    fn item(&self, item_id: &str) -> Answer<Json<Item>> {
         Ok(Json(find_item(&mut self.items.lock(), item_id)?.clone()))
     }
 
@@ -111,7 +105,7 @@ impl Cafe {
         &self,
         Parameters(NewOrder { item_id, quantity }): Parameters<NewOrder>,
         notifier: Notifier,
-    ) -> Result<Json<Order>, ResourceError> {
+    ) -> Answer<Json<Order>> {
         let mut orders = self.orders.lock();
         let mut items = self.items.lock();
         let item = find_item(&mut items, &item_id)?;
@@ -139,7 +133,7 @@ impl Cafe {
         &self,
         Parameters(OrderId { order_id }): Parameters<OrderId>,
         notifier: Notifier,
-    ) -> Result<Json<Order>, ResourceError> {
+    ) -> Answer<Json<Order>> {
         let mut orders = self.orders.lock();
         let order = find_order(&mut orders, &order_id)?;
         if std::mem::replace(&mut order.status, Status::Cancelled) == Status::Placed {
@@ -156,7 +150,7 @@ impl Cafe {
     fn order_status(
         &self,
         Parameters(OrderId { order_id }): Parameters<OrderId>,
-    ) -> Result<Json<Order>, ResourceError> {
+    ) -> Answer<Json<Order>> {
         Ok(Json(find_order(&mut self.orders.lock(), &order_id)?.clone()))
     }
 
@@ -170,7 +164,7 @@ impl Cafe {
     }
 }
 
-fn find_item<'a>(items: &'a mut [Item], item_id: &str) -> Result<&'a mut Item, ResourceError> {
+fn find_item<'a>(items: &'a mut [Item], item_id: &str) -> Answer<&'a mut Item> {
     items.iter_mut().find(|item| item.item_id == item_id).ok_or_else(|| {
         ResourceError::not_found(format!(
             "There is no item `{item_id}`. Take an id from cafe://menu/today."
@@ -178,7 +172,7 @@ fn find_item<'a>(items: &'a mut [Item], item_id: &str) -> Result<&'a mut Item, R
     })
 }
 
-fn find_order<'a>(orders: &'a mut [Order], order_id: &str) -> Result<&'a mut Order, ResourceError> {
+fn find_order<'a>(orders: &'a mut [Order], order_id: &str) -> Answer<&'a mut Order> {
     orders.iter_mut().find(|order| order.order_id == order_id).ok_or_else(|| {
         ResourceError::not_found(format!(
             "There is no order `{order_id}`. Use the id that place_order gave."

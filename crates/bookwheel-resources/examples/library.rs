@@ -4,12 +4,8 @@
 
 use std::collections::BTreeMap;
 
-use bookwheel_resources::{
-    CompletionRequest, Completions, Json, Notifier, Parameters, ResourceError, RouteError, Server,
-    resource, resource_router,
-};
+use bookwheel_resources::prelude::*;
 use parking_lot::Mutex;
-use rmcp::{tool, tool_router};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -72,13 +68,13 @@ fn return_policy() -> &'static str {
 impl Library {
     /// A book's title, author and availability.
     #[resource("library://bookinfo/{isbn}", tool = "get_book_info", complete(isbn = Self::complete_isbn))]
-    fn book_info(&self, isbn: Isbn) -> Result<Json<Book>, ResourceError> {
+    fn book_info(&self, isbn: Isbn) -> Answer<Json<Book>> {
         self.books.lock().get(&isbn).cloned().map(Json).ok_or_else(|| not_held(&isbn))
     }
 
     /// A book's cover: a stripe for each digit of its ISBN.
     #[resource("library://cover/{isbn}", mime_type = "image/png", complete(isbn = Self::complete_isbn))]
-    fn cover(&self, isbn: Isbn) -> Result<Vec<u8>, ResourceError> {
+    fn cover(&self, isbn: Isbn) -> Answer<Vec<u8>> {
         self.book_info(isbn.clone())?;
         draw_stripes(&isbn).map_err(ResourceError::failed)
     }
@@ -93,7 +89,7 @@ impl Library {
         &self,
         Parameters(Reservation { isbn, member }): Parameters<Reservation>,
         notifier: Notifier,
-    ) -> Result<String, ResourceError> {
+    ) -> Answer<String> {
         let mut books = self.books.lock();
         let book = books.get_mut(&isbn).ok_or_else(|| not_held(&isbn))?;
         let ahead = book.reserved_by.iter().take_while(|other| **other != member).count();

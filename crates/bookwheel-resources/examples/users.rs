@@ -4,12 +4,8 @@
 
 use std::collections::BTreeMap;
 
-use bookwheel_resources::{
-    CompletionRequest, Completions, Json, ListRequest, Notifier, Page, Parameters, Resource,
-    ResourceError, RouteError, Server, resource, resource_router,
-};
+use bookwheel_resources::prelude::*;
 use parking_lot::Mutex;
-use rmcp::{tool, tool_router};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -48,11 +44,11 @@ fn unknown(user_id: u32) -> ResourceError {
 impl Directory {
     /// One user's profile.
     #[resource("user://{user_id}", tool = "get_user", list = Self::list, complete(user_id = Self::complete_id))]
-    fn user(&self, user_id: u32) -> Result<Json<User>, ResourceError> {
+    fn user(&self, user_id: u32) -> Answer<Json<User>> {
         self.users.lock().get(&user_id).cloned().map(Json).ok_or_else(|| unknown(user_id))
     }
 
-    async fn list(&self, request: ListRequest) -> Result<Page, ResourceError> {
+    async fn list(&self, request: ListRequest) -> Answer<Page> {
         let users = self.users.lock();
         request.page(users.values().map(|user| Resource::new(address(user.user_id), &user.name)))
     }
@@ -67,7 +63,7 @@ impl Directory {
         &self,
         Parameters(Update { user_id, name, email }): Parameters<Update>,
         notifier: Notifier,
-    ) -> Result<Json<User>, ResourceError> {
+    ) -> Answer<Json<User>> {
         if name.is_none() && email.is_none() {
             return Err(ResourceError::invalid("Give a `name`, an `email` or both."));
         }

@@ -7,6 +7,11 @@ use rmcp::{
     model::{CallToolResponse, CallToolResult, ContentBlock},
 };
 
+use crate::MAX_URI_BYTES;
+
+/// What a resource or a tool returns when it can fail.
+pub type Answer<T> = Result<T, ResourceError>;
+
 /// Why a read, a listing or a completion failed. The client is shown the message as it is.
 ///
 /// A tool can return one too, and it then arrives as a tool error that the model can read.
@@ -47,7 +52,7 @@ impl ResourceError {
     /// The protocol error for a request about `uri`.
     pub(crate) fn about(self, uri: &str) -> ErrorData {
         let mut error = ErrorData::from(self);
-        error.data = Some(serde_json::json!({ "uri": uri }));
+        error.data = (uri.len() <= MAX_URI_BYTES).then(|| serde_json::json!({ "uri": uri }));
         error
     }
 }

@@ -1,7 +1,7 @@
 //! Resources for [`rmcp`] servers, as easy to write as tools.
 //!
 //! ```no_run
-//! use bookwheel_resources::{Json, Server, resource, resource_router};
+//! use bookwheel_resources::prelude::*;
 //!
 //! struct Shelf {
 //!     notes: Vec<String>,
@@ -79,6 +79,7 @@ mod handler;
 pub mod macro_support;
 mod notifier;
 mod page;
+pub mod prelude;
 mod request;
 mod router;
 mod schema;
@@ -97,7 +98,7 @@ pub use self::{
     caller::Caller,
     completion::{CompletionRequest, Completions},
     content::{Content, IntoContents},
-    error::{ResourceError, RouteError},
+    error::{Answer, ResourceError, RouteError},
     handler::{Handler, Outcome},
     notifier::{Change, Notifier},
     page::{ListRequest, PAGE_SIZE, Page, WithLastModified},

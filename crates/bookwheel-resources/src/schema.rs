@@ -1,5 +1,6 @@
-//! Reading the JSON Schemas that `schemars` writes.
+//! Reading and tidying the JSON Schemas that `schemars` writes.
 
+use rmcp::model::JsonObject;
 use serde_json::Value;
 
 /// The alternatives of an `anyOf` or a `oneOf`.
@@ -21,4 +22,25 @@ pub(crate) fn choices(schema: &Value) -> Option<Vec<&Value>> {
     // An enum whose variants have doc comments is written as one alternative for each.
     let nested: Option<Vec<_>> = alternatives(schema)?.iter().map(choices).collect();
     Some(nested?.concat())
+}
+
+/// Shows an optional argument as `"type": "string"`, not `["string", "null"]`, which some model
+/// providers refuse. Leaving the argument out says the same.
+pub(crate) fn hide_null_in_optional_arguments(schema: &mut JsonObject) {
+    let required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
+    let properties = schema.get_mut("properties").and_then(Value::as_object_mut);
+    for (name, property) in properties.into_iter().flatten() {
+        if let Some(property) = property.as_object_mut()
+            && let Some(Value::Array(types)) = property.get("type")
+            && let [single, null] = types.as_slice()
+            && null == "null"
+            && required.iter().all(|required| required != name)
+        {
+            property.insert("type".to_owned(), single.clone());
+            property.retain(|keyword, value| keyword != "default" || !value.is_null());
+            if let Some(Value::Array(values)) = property.get_mut("enum") {
+                values.retain(|value| !value.is_null());
+            }
+        }
+    }
 }

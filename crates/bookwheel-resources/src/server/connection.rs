@@ -59,13 +59,19 @@ impl<S> Connection<S> {
 }
 
 /// Drops `work` when the request is cancelled. `rmcp` then discards the error unsent.
-async fn unless_cancelled<T, E: Into<ErrorData>>(
+///
+/// The work is boxed because `rmcp` puts the futures of all methods in one, and copies that several
+/// times for each request: the largest would set the cost of all.
+fn unless_cancelled<T, E: Into<ErrorData>>(
     cancellation: CancellationToken,
     work: impl Future<Output = Result<T, E>>,
-) -> Result<T, ErrorData> {
-    match cancellation.run_until_cancelled(work).await {
-        Some(outcome) => outcome.map_err(E::into),
-        None => Err(ErrorData::internal_error("The request was cancelled.", None)),
+) -> impl Future<Output = Result<T, ErrorData>> {
+    let work = Box::pin(work);
+    async move {
+        match cancellation.run_until_cancelled(work).await {
+            Some(outcome) => outcome.map_err(E::into),
+            None => Err(ErrorData::internal_error("The request was cancelled.", None)),
+        }
     }
 }
 

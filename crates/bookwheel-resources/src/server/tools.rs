@@ -1,5 +1,7 @@
 //! A server's tools: its own, the twins of its resources, and `read_resource`.
 
+use std::sync::Arc;
+
 use rmcp::{
     ErrorData, RoleServer,
     handler::server::tool::{IntoCallToolResult, ToolCallContext},
@@ -12,6 +14,7 @@ use super::{Shared, arguments};
 use crate::{
     error::{excerpt, quoted_list},
     router::twin,
+    schema::hide_null_in_optional_arguments,
 };
 
 pub(super) const READ_RESOURCE: &str = "read_resource";
@@ -19,6 +22,9 @@ pub(super) const READ_RESOURCE: &str = "read_resource";
 impl<S: Send + Sync + 'static> Shared<S> {
     pub(super) fn all_tools(&self) -> Vec<Tool> {
         let mut tools = self.parts.tools.list_all();
+        for tool in &mut tools {
+            hide_null_in_optional_arguments(Arc::make_mut(&mut tool.input_schema));
+        }
         tools.extend(self.parts.resources.twins());
         tools.extend(self.read_resource_tool());
         tools.sort_by(|left, right| left.name.cmp(&right.name));

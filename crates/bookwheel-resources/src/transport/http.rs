@@ -10,7 +10,9 @@ use hyper_util::{
     rt::{TokioIo, TokioTimer},
     server::graceful::GracefulShutdown,
 };
-use rmcp::transport::StreamableHttpService;
+use rmcp::transport::{
+    StreamableHttpService, streamable_http_server::session::local::LocalSessionManager,
+};
 use tokio::{
     net::{TcpListener, ToSocketAddrs},
     task::{JoinHandle, JoinSet},
@@ -73,13 +75,26 @@ impl<S: Send + Sync + 'static> Server<S> {
         let (server, closing) = (self.clone(), stopping.clone());
         let connect = move || Ok(server.connection_until(closing.clone()));
         let endpoint = Endpoint {
-            mcp: StreamableHttpService::new(connect, Arc::default(), options.rmcp_config(address)),
+            mcp: StreamableHttpService::new(
+                connect,
+                Arc::new(sessions()),
+                options.rmcp_config(address),
+            ),
             bearer: options.bearer,
             open_posts: TaskTracker::new(),
         };
         let task = tokio::spawn(listen(listener, Arc::new(endpoint), stopping.clone()));
         Ok(HttpServer { address, stop_on_drop: stopping.drop_guard(), task })
     }
+}
+
+/// Sessions that keep no finished answer for a client to fetch again. `rmcp` would keep each for a
+/// minute and look through them all on every message, so that a busy session slows to a crawl.
+fn sessions() -> LocalSessionManager {
+    let mut sessions = LocalSessionManager::default();
+    sessions.session_config.completed_cache_ttl = Duration::ZERO;
+    sessions.session_config.sse_retry = None;
+    sessions
 }
 
 async fn listen<S: Send + Sync + 'static>(
@@ -105,7 +120,7 @@ async fn listen<S: Send + Sync + 'static>(
         let endpoint = endpoint.clone();
         let service = service_fn(move |request| {
             let endpoint = endpoint.clone();
-            async move { Ok::<_, Infallible>(endpoint.answer(request).await) }
+            Box::pin(async move { Ok::<_, Infallible>(endpoint.answer(request).await) })
         });
         let connection = http1::Builder::new()
             .timer(TokioTimer::new())

@@ -2,7 +2,11 @@
 
 use std::{io, time::Duration};
 
-use rmcp::{ServiceExt, service::ServerInitializeError};
+use rmcp::{
+    ErrorData, RoleServer, Service, ServiceExt,
+    model::{ClientNotification, ClientRequest, ServerConfig, ServerResult},
+    service::{NotificationContext, RequestContext, ServerInitializeError},
+};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     time::timeout,
@@ -40,7 +44,7 @@ impl<S: Send + Sync + 'static> Server<S> {
         output: impl AsyncWrite + Send + Unpin + 'static,
     ) -> io::Result<()> {
         let (lines, output) = Lines::new(Box::new(input), Box::new(output));
-        let running = match self.connection_until(output.closed.clone()).serve(lines).await {
+        let running = match Boxed(self.connection_until(output.closed.clone())).serve(lines).await {
             Ok(running) => running,
             Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
             Err(_) if output.closed.is_cancelled() => return Ok(()),
@@ -54,5 +58,31 @@ impl<S: Send + Sync + 'static> Server<S> {
             ended = running.waiting() => ended.map(drop).map_err(io::Error::other),
             () = answers_have_stopped => Ok(()),
         }
+    }
+}
+
+/// Puts each request's future on the heap at once. It has several kilobytes, and copying it on its
+/// way into a task took almost half the time of a read.
+struct Boxed<T>(T);
+
+impl<T: Service<RoleServer>> Service<RoleServer> for Boxed<T> {
+    fn handle_request(
+        &self,
+        request: ClientRequest,
+        context: RequestContext<RoleServer>,
+    ) -> impl Future<Output = Result<ServerResult, ErrorData>> + Send + '_ {
+        Box::pin(self.0.handle_request(request, context))
+    }
+
+    async fn handle_notification(
+        &self,
+        notification: ClientNotification,
+        context: NotificationContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        self.0.handle_notification(notification, context).await
+    }
+
+    fn get_info(&self) -> ServerConfig {
+        self.0.get_info()
     }
 }

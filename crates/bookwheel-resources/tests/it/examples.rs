@@ -80,7 +80,7 @@ async fn the_cafe_sells_out_and_restocks_on_cancellation() {
 async fn rooms_are_booked_without_overlaps() {
     let mut client = connect(&rooms::server().unwrap()).await;
     let catalog = read_json(&client, "rooms://catalog").await;
-    assert_eq!(catalog["hall"]["seats"], 30);
+    assert_eq!(catalog["hall"]["seats"], 9);
     assert_eq!(
         call(&client, "get_room_catalog", json!({})).await.structured_content,
         Some(catalog)

@@ -5,6 +5,8 @@ mod examples;
 mod http;
 mod listing;
 mod macros;
+#[cfg(unix)]
+mod process;
 mod routing;
 mod stdio;
 mod subscriptions;

@@ -143,6 +143,15 @@ async fn null_for_an_optional_argument_means_its_default() {
 }
 
 #[tokio::test]
+async fn an_optional_argument_is_listed_with_one_type() {
+    let search = listed_tool(&connect(&server()).await, "search").await;
+    assert_eq!(
+        search["inputSchema"]["properties"]["tags"],
+        json!({"type": "array", "items": {"type": "string"}})
+    );
+}
+
+#[tokio::test]
 async fn an_unknown_tool_is_a_protocol_error_that_lists_the_real_ones() {
     let error = protocol_error(connect(&server()).await.call_tool("serch", json!({})).await);
     assert_eq!(error.code, ErrorCode::INVALID_PARAMS);

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use http_body_util::{BodyExt, Empty, Full, combinators::BoxBody};
 use hyper::{
     HeaderMap, Method, Request, StatusCode,
-    body::{Bytes, Incoming},
+    body::{Body, Bytes, Incoming},
     header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, WWW_AUTHENTICATE},
 };
 use rmcp::transport::{
@@ -41,8 +41,12 @@ impl<S: Send + Sync + 'static> Endpoint<S> {
                 None => return self.refuse(request).await,
             }
         }
-        // The closure is never called: it keeps the POST counted for as long as its body lives.
-        self.mcp.handle(request).await.map(|body| {
+        let response = self.mcp.handle(request).await;
+        if response.body().size_hint().exact().is_some() {
+            return response;
+        }
+        // The closure is never called: it keeps the POST counted for as long as its stream lives.
+        response.map(|body| {
             body.map_err(move |never| {
                 let _ = &open_post;
                 never

@@ -81,7 +81,7 @@ impl HttpOptions {
             SocketAddr::V4(address) => address.ip().to_string(),
             SocketAddr::V6(address) => format!("[{}]", address.ip()),
         };
-        let own_hosts = ["localhost", "127.0.0.1", "[::1]", &bound_host];
+        let own_hosts = [&bound_host, "localhost", "127.0.0.1", "[::1]"];
         let own_origins = own_hosts.map(|host| format!("http://{host}:{}", bound.port()));
         let mut config = StreamableHttpServerConfig::default()
             .with_json_response(true)
