@@ -10,6 +10,9 @@ use crate::ConvertError;
 /// The detector is slow, and has made up its mind long before this many bytes.
 const DETECTION_WINDOW: usize = 256 * 1024;
 
+/// Marks where a word may be broken. It is not seen, but would keep a search from finding the word.
+pub(crate) const SOFT_HYPHEN: char = '\u{ad}';
+
 /// A file's text, and the encoding that turns it back into the file.
 #[derive(Debug, Clone)]
 pub struct Decoded<'a> {
@@ -80,7 +83,7 @@ pub(crate) fn without_controls(text: &str) -> String {
         plain.push_str(code_end.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(piece));
     }
     let mut plain = with_lf(&plain);
-    plain.retain(|c| !c.is_control() || c == '\n' || c == '\t');
+    plain.retain(|c| (!c.is_control() && c != SOFT_HYPHEN) || c == '\n' || c == '\t');
     plain
 }
 

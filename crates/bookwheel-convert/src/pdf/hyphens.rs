@@ -3,12 +3,15 @@
 use std::collections::HashSet;
 
 use crate::markdown::lines_with_code;
+use crate::text::SOFT_HYPHEN;
 
 /// After these, a hyphen was left hanging on purpose, as in "pre- and post-war".
 const CONJUNCTIONS: [&str; 12] =
     ["and", "or", "nor", "to", "vs", "und", "oder", "bzw", "bis", "sowie", "och", "og"];
 
 pub(super) fn rejoin(markdown: &str) -> String {
+    // A soft hyphen that a page draws is there to be seen.
+    let markdown = &markdown.replace(SOFT_HYPHEN, "-");
     // The halves of a broken word are no evidence that either is a word.
     let unbroken = markdown.replace("- ", "");
     let words: HashSet<&str> = unbroken.split(|c: char| !c.is_alphabetic()).collect();

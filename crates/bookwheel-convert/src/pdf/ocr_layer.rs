@@ -2,10 +2,8 @@
 
 use lopdf::{Document, Object, ObjectId, Stream};
 
-use super::Repair;
+use super::{Repair, STAMP_BYTES};
 
-/// A page with less text than this may be a scan that was stamped with a number or a notice.
-const STAMP_BYTES: usize = 300;
 /// The operation that makes text invisible.
 const HIDE_TEXT: &[u8] = b"3 Tr";
 

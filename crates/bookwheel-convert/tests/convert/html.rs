@@ -4,7 +4,7 @@ use crate::{assert_has, convert, try_convert};
 
 #[test]
 fn a_page_keeps_its_structure_and_loses_its_machinery() {
-    let page = "<TITLE>Set-up</TITLE><style>p{}</style><script>track()</script><h2>Keys</h2>\
+    let page = "<TITLE>Set-up</TITLE><style>p{}</style><script>track()</script><h2>Ke&shy;ys</h2>\
                 <p>Set max_rows, <a href='/a b' title=t>see here</a>.<img src='data:image/png;base64,AA' alt='A plot'>\
                 <ul><li>one<li>two</ul><pre>a\\_b\n  c</pre>";
     assert_eq!(

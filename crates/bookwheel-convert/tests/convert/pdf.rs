@@ -94,8 +94,10 @@ fn a_scan_is_refused_until_it_has_been_through_ocr() {
 }
 
 #[test]
-fn a_caption_on_a_picture_is_read() {
-    assert_has(&pages(&[&format!("{SCAN}{}", text("Harbour at dawn"))])[0], "Harbour at dawn");
+fn a_stamp_on_a_scan_is_read_and_the_rest_is_owned_up_to() {
+    let pages = pages(&[&format!("{SCAN}{}", text("Exhibit twelve")), &text("The end")]);
+    assert_has(&pages[0], "Exhibit twelve\n\n*The rest of this page has no text");
+    assert!(pages[1].ends_with("The end"));
 }
 
 #[test]
