@@ -1,6 +1,7 @@
 //! Serving on Streamable HTTP: listening, and stopping gracefully.
 
 mod endpoint;
+mod events;
 mod options;
 
 use std::{convert::Infallible, io, net::SocketAddr, sync::Arc, time::Duration};

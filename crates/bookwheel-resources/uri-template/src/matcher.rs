@@ -107,8 +107,13 @@ struct Search<'m, 'u, T> {
 
 impl<'m, T> Search<'m, '_, T> {
     /// Matches the rest of the address. Values are collected on the way back, so the last is first.
-    fn rest(&mut self, node: usize, position: usize) -> Option<(&'m T, Spans)> {
-        let node = &self.nodes[node];
+    fn rest(&mut self, node: usize, mut position: usize) -> Option<(&'m T, Spans)> {
+        let mut node = &self.nodes[node];
+        // Most of a template is text that leaves no choice to come back to.
+        while let (&[(Edge::Literal(expected), next)], None) = (node.edges.as_slice(), &node.end) {
+            position += self.unit_at(position).filter(|(unit, _)| *unit == expected)?.1;
+            node = &self.nodes[next];
+        }
         let rest = &self.uri.as_bytes()[position..];
         if let Some((unit, width)) = self.unit_at(position)
             && let Some(next) = node.follow(Edge::Literal(unit))

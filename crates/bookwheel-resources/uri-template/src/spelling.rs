@@ -14,6 +14,7 @@ pub(crate) enum Unit {
 }
 
 /// Reads the first unit of `text`, and says how many bytes it takes.
+#[inline]
 pub(crate) fn first_unit(text: &[u8]) -> Option<(Unit, usize)> {
     let hex = |digit: u8| char::from(digit).to_digit(16).map(|value| value as u8);
     if let [b'%', high, low, ..] = *text
@@ -63,9 +64,7 @@ pub(crate) fn scheme_length(uri: &str) -> Option<usize> {
 /// ```
 pub fn canonical(uri: &str) -> Cow<'_, str> {
     let (scheme, rest) = uri.split_at(scheme_length(uri).unwrap_or(0));
-    if !scheme.bytes().any(|byte| byte.is_ascii_uppercase())
-        && rest.bytes().all(|byte| is_unreserved(byte) || is_reserved(byte))
-    {
+    if !scheme.bytes().any(|byte| byte.is_ascii_uppercase()) && has_canonical_escapes(rest) {
         return Cow::Borrowed(uri);
     }
     let mut spelled = scheme.to_ascii_lowercase();
@@ -76,4 +75,14 @@ pub fn canonical(uri: &str) -> Cow<'_, str> {
         }
     }
     Cow::Owned(spelled)
+}
+
+fn has_canonical_escapes(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    bytes.iter().enumerate().all(|(at, &byte)| {
+        is_unreserved(byte)
+            || is_reserved(byte)
+            || matches!(first_unit(&bytes[at..]), Some((Unit::Data(escaped), 3))
+                if !is_unreserved(escaped) && text[at..].starts_with(percent_encode_byte(escaped)))
+    })
 }

@@ -6,7 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::spelling::scheme_length;
 
-/// Matching recurses once for each byte of a template.
+/// Matching recurses up to once for each byte of a template.
 const MAX_TEMPLATE_BYTES: usize = 512;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');

@@ -1,8 +1,6 @@
 //! One HTTP request: its path and token, and then `rmcp`'s Streamable HTTP service.
 
-use std::convert::Infallible;
-
-use http_body_util::{BodyExt, Empty, Full, combinators::BoxBody};
+use http_body_util::{BodyExt, Empty, Full};
 use hyper::{
     HeaderMap, Method, Request, StatusCode,
     body::{Body, Bytes, Incoming},
@@ -13,10 +11,10 @@ use rmcp::transport::{
 };
 use tokio_util::task::TaskTracker;
 
-use super::{PATH, options::BearerHook};
+use super::{PATH, events, options::BearerHook};
 use crate::Connection;
 
-type Response = hyper::Response<BoxBody<Bytes, Infallible>>;
+type Response = hyper::Response<events::AnyBody>;
 
 pub(super) struct Endpoint<S> {
     pub(super) mcp: StreamableHttpService<Connection<S>, LocalSessionManager>,
@@ -42,17 +40,13 @@ impl<S: Send + Sync + 'static> Endpoint<S> {
             }
         }
         let response = self.mcp.handle(request).await;
-        if response.body().size_hint().exact().is_some() {
-            return response;
+        match open_post {
+            Some(open_post) if response.body().size_hint().exact().is_none() => {
+                let (head, body) = response.into_parts();
+                Response::from_parts(head, events::start(body, open_post).await)
+            }
+            _ => response,
         }
-        // The closure is never called: it keeps the POST counted for as long as its stream lives.
-        response.map(|body| {
-            body.map_err(move |never| {
-                let _ = &open_post;
-                never
-            })
-            .boxed()
-        })
     }
 
     /// 401, unless the `Host` or `Origin` is foreign, which no token would mend.
