@@ -1,3 +1,62 @@
 //! Bookwheel's documents, history, index and search.
+//!
+//! Open a [`Shelf`] on some folders, then search, read and change them. The files are the truth:
+//! the index only follows them. Any number of processes may use the same folders and state at
+//! once. Nothing here knows of MCP, the terminal or the environment.
 
+mod address;
+mod browse;
+mod changes;
 pub mod commit;
+mod commits;
+mod content;
+mod disk;
+mod document;
+mod edit;
+mod error;
+mod filter;
+mod folder;
+mod history;
+mod index;
+mod links;
+mod meaning;
+mod moment;
+mod read;
+mod resolve;
+mod search;
+mod settings;
+mod shelf;
+mod state;
+mod status;
+mod upkeep;
+
+pub use address::{DocId, file_url, is_document_reference, strip_scheme};
+pub use browse::{Listed, Listing, Order, Outline, TagCount};
+pub use changes::Changes;
+pub use disk::Exclusion;
+pub use edit::{Edited, Moved, NewDocument, Retag, Retagged, SectionWrite, WriteMode};
+pub use error::{Error, Result};
+pub use filter::Filter;
+pub use history::OUTSIDE;
+pub use history::log::{Extent, LoggedRevision};
+pub use history::restore::{Effect, Restore, Restored};
+pub use moment::parse_moment;
+pub use read::{Body, Document, Heading, Window};
+pub use resolve::fuzzy;
+pub use search::{Hit, MAX_HITS, Search, SearchResults};
+pub use settings::{DEFAULT_MODEL, FolderSettings, ModelSource, Settings};
+pub use shelf::{Cancel, Shelf};
+pub use state::create_private_dir;
+pub use status::{FolderStatus, ModelStatus, Skipped, Status};
+pub use upkeep::Progress;
+
+fn cores() -> usize {
+    static CORES: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
+    *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
+}
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}

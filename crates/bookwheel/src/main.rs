@@ -1,1 +1,21 @@
-fn main() {}
+//! The `bookwheel` program: it owns the terminal, the environment and the MCP surface.
+
+mod cli;
+mod commands;
+mod config;
+mod failure;
+mod mcp;
+mod report;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let cli = cli::Cli::parse();
+    // Does nothing unless the build has fail points, as only the tests' does.
+    let _fail_points = fail::FailScenario::setup();
+    terminal::start_logging();
+    commands::run(cli).map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,94 @@
+//! Telling a listener what has changed between two commits of a folder's index.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use parking_lot::Mutex;
+
+use crate::address::{loose, readings};
+use crate::folder::Folder;
+use crate::index::schema::{Record, State};
+use crate::index::snapshot::Snapshot;
+use crate::links::name_key;
+use crate::resolve::answers_to;
+use crate::{DocId, Shelf};
+
+#[derive(Default)]
+pub struct Changes {
+    /// Those that were edited, added or removed.
+    pub documents: HashSet<DocId>,
+    /// Whether a document came, went or got another title.
+    pub list: bool,
+    /// Whether any document's tags are different.
+    pub tags: bool,
+    /// Whether any of the changed documents has or had a tag.
+    pub tagged: bool,
+    /// The index before and after.
+    snapshots: Vec<Arc<Snapshot>>,
+}
+
+impl Changes {
+    /// Whether reading `reference`, however it is spelled, may now give something else.
+    pub fn touch(&self, shelf: &Shelf, reference: &str) -> bool {
+        let names = readings(reference);
+        let is_named = |id: &DocId| names.iter().any(|it| answers_to(id, &loose(&it.name)));
+        self.documents.iter().any(is_named)
+            || matches!(shelf.resolve_directly(&names), Ok(Some(it)) if self.documents.contains(&it.id))
+    }
+
+    /// Whether a changed document links, or linked, to one with that name.
+    pub fn may_link_to(&self, reference: &str) -> bool {
+        let is_changed = |path: &&str| self.documents.iter().any(|id| id.path == *path);
+        let names = readings(reference);
+        let mut linking = names.iter().flat_map(|name| {
+            self.snapshots
+                .iter()
+                .filter_map(|snapshot| snapshot.linking_to(name_key(&name.name)).ok())
+        });
+        linking.any(|paths| paths.iter().any(is_changed))
+    }
+}
+
+pub(crate) struct Announcer {
+    folder: Arc<Folder>,
+    listener: Arc<dyn Fn(&Changes) + Send + Sync>,
+    last: Mutex<Option<Arc<Snapshot>>>,
+}
+
+impl Announcer {
+    pub fn new(folder: Arc<Folder>, listener: Arc<dyn Fn(&Changes) + Send + Sync>) -> Self {
+        Self { folder, listener, last: Mutex::default() }
+    }
+
+    /// Tells the listener what has changed since the last call.
+    pub fn announce(&self) {
+        let mut last = self.last.lock();
+        let Ok(now) = self.folder.snapshot() else { return };
+        let Some(before) = last.replace(now.clone()).filter(|it| !Arc::ptr_eq(it, &now)) else {
+            return;
+        };
+        let mut unmatched: HashMap<&str, &Record> =
+            before.documents().map(|it| (&*it.path, it)).collect();
+        let mut changes =
+            Changes { snapshots: vec![before.clone(), now.clone()], ..Changes::default() };
+        let mut note = |record: &Record, earlier: Option<&Record>| {
+            if earlier.is_none_or(|earlier| !reads_the_same(earlier, record)) {
+                changes.documents.insert(self.folder.id(&record.path));
+                changes.tagged |= [record].into_iter().chain(earlier).any(|it| !it.tags.is_empty());
+            }
+            changes.list |= earlier.is_none_or(|earlier| earlier.title != record.title);
+            changes.tags |= earlier.map_or(&[][..], |earlier| &earlier.tags) != record.tags;
+        };
+        now.documents().for_each(|record| note(record, unmatched.remove(&*record.path)));
+        unmatched.into_values().for_each(|record| note(record, None));
+        if changes.list || changes.tags || !changes.documents.is_empty() {
+            (self.listener)(&changes);
+        }
+    }
+}
+
+fn reads_the_same(one: &Record, other: &Record) -> bool {
+    let is_converted = one.state == State::Unconverted && one.stamp == other.stamp;
+    is_converted
+        || one.content == other.content && (one.content.is_some() || one.stamp == other.stamp)
+}

@@ -1,0 +1,36 @@
+//! The served folders as sources of commits.
+
+use crate::commit::{self, Source};
+use crate::{Error, Result, Shelf};
+
+/// How many of a folder's newest commits are offered for completion.
+const RECENT: usize = 50;
+
+impl Shelf {
+    /// Whether any folder lies in a git repository.
+    pub fn has_commits(&self) -> bool {
+        self.0.folders.iter().any(|folder| commit::is_repository(folder.root()))
+    }
+
+    /// A commit as Markdown, by `FOLDER/REV`, hash or web URL.
+    pub fn read_commit(&self, commit: &str) -> Result<String> {
+        self.with_sources(|sources| commit::read(sources, commit)).map_err(Error::Commit)
+    }
+
+    /// Each as `FOLDER/HASH`.
+    pub fn recent_commits(&self) -> Vec<String> {
+        self.with_sources(|sources| {
+            sources.iter().flat_map(|it| commit::recent(it, RECENT)).collect()
+        })
+    }
+
+    fn with_sources<T>(&self, work: impl FnOnce(&[Source<'_>]) -> T) -> T {
+        let folders = &self.0.folders;
+        let rules: Vec<_> =
+            folders.iter().map(|it| |path: &str| it.disk.admits(path).is_ok()).collect();
+        let sources = folders.iter().zip(&rules);
+        let sources =
+            sources.map(|(it, is_visible)| Source { name: &it.name, root: it.root(), is_visible });
+        work(&sources.collect::<Vec<_>>())
+    }
+}

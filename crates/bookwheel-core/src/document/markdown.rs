@@ -1,0 +1,222 @@
+//! Reading Markdown's headings, tags, links and page marks in one pass.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+use super::front_matter::FrontMatter;
+use super::{Link, Section, Structure, lines};
+
+const OPTIONS: Options = Options::ENABLE_WIKILINKS.union(Options::ENABLE_FOOTNOTES);
+
+pub(super) fn parse(text: &str) -> Structure {
+    let mut found = Structure::default();
+    if let Some(front_matter) = FrontMatter::of(text) {
+        found.title = front_matter.title();
+        found.aliases = front_matter.aliases();
+        found.front_matter_tags = front_matter.tags();
+        found.body_start = front_matter.end;
+        let Range { start, end } = front_matter.inner;
+        let opens = text[start..end].match_indices("[[");
+        found.links.extend(opens.filter_map(|(at, _)| wiki_link(text, start + at..end)));
+    }
+    read_body(text, &mut found);
+    close_sections(&mut found.sections, text.len());
+    let opening = found.sections.first().filter(|it| it.level == 1 && !it.heading.is_empty());
+    found.title = found.title.take().or(opening.map(|section| section.heading.clone()));
+    found.links.sort_by_key(|link| link.target.start);
+    found
+}
+
+fn read_body(text: &str, found: &mut Structure) {
+    let shift = found.body_start;
+    let parser = Parser::new_ext(&text[shift..], OPTIONS);
+    for (_, definition) in parser.reference_definitions().iter() {
+        let span = definition.span.start + shift..definition.span.end + shift;
+        found.links.extend(markdown_link(text, span, "]:", &definition.dest));
+    }
+    let mut heading: Option<Section> = None;
+    // Inside a link or a code block, `#word` is no tag.
+    let mut literal_depth = 0_usize;
+    for (event, range) in parser.into_offset_iter() {
+        let range = range.start + shift..range.end + shift;
+        match event {
+            Event::Start(Tag::Heading { level, .. }) => {
+                heading = Some(Section {
+                    level: level as u8,
+                    heading: String::new(),
+                    slug: String::new(),
+                    anchors: Vec::new(),
+                    range: lines::start(text, range.start)..text.len(),
+                    content_start: lines::next(text, range.end - 1),
+                });
+            }
+            Event::End(TagEnd::Heading(_)) => found.sections.extend(heading.take()),
+            Event::Start(
+                Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. },
+            ) => {
+                literal_depth += 1;
+                found.links.extend(match link_type {
+                    LinkType::WikiLink { .. } => wiki_link(text, range),
+                    LinkType::Inline => markdown_link(text, range, "](", &dest_url),
+                    _ => None,
+                });
+            }
+            Event::Start(Tag::CodeBlock(_)) => literal_depth += 1,
+            Event::End(TagEnd::Link | TagEnd::Image | TagEnd::CodeBlock) => {
+                literal_depth = literal_depth.saturating_sub(1);
+            }
+            Event::Text(_) if literal_depth == 0 => {
+                let marks = memchr::memchr_iter(b'#', text[range.clone()].as_bytes());
+                found.inline_tags.extend(marks.filter_map(|at| tag_at(text, range.start + at)));
+                extend_heading(&mut heading, &event);
+            }
+            Event::Html(html) => {
+                let number = html.strip_prefix("<!-- page ").and_then(|it| it.split_once(" -->"));
+                let number = number.and_then(|(number, _)| number.parse().ok());
+                found.pages.extend(number.map(|number| (number, range.start)));
+            }
+            _ => extend_heading(&mut heading, &event),
+        }
+    }
+}
+
+fn extend_heading(heading: &mut Option<Section>, event: &Event<'_>) {
+    let Some(section) = heading else { return };
+    match event {
+        Event::Text(words) | Event::Code(words) => section.heading.push_str(words),
+        Event::SoftBreak | Event::HardBreak => section.heading.push(' '),
+        Event::InlineHtml(html) => {
+            let value = html.split_once(" name=").or_else(|| html.split_once(" id="));
+            let anchor = value.and_then(|(_, value)| value.split(['"', '\'']).nth(1));
+            section.anchors.extend(anchor.map(Into::into));
+        }
+        _ => {}
+    }
+}
+
+/// Gives each section its end and a slug of its own.
+fn close_sections(sections: &mut [Section], text_end: usize) {
+    let mut taken = HashMap::<String, usize>::default();
+    for section in sections.iter_mut() {
+        let heading = section.heading.trim();
+        let custom = heading.strip_suffix('}').and_then(|heading| heading.rsplit_once("{#"));
+        section.anchors.extend(custom.map(|(_, id)| id.to_owned()));
+        section.heading = custom.map_or(heading, |(heading, _)| heading.trim_end()).to_owned();
+
+        let base =
+            Some(slug(&section.heading)).filter(|it| !it.is_empty()).unwrap_or("section".into());
+        section.slug = base.clone();
+        while taken.contains_key(&section.slug) {
+            let repeats = taken.entry(base.clone()).or_default();
+            *repeats += 1;
+            section.slug = format!("{base}-{repeats}");
+        }
+        taken.insert(section.slug.clone(), 0);
+    }
+    let mut next_start = [text_end; 7];
+    for section in sections.iter_mut().rev() {
+        section.range.end = next_start[usize::from(section.level)];
+        next_start[usize::from(section.level)..].fill(section.range.start);
+    }
+}
+
+/// A heading's name in an address, by GitHub's rule.
+pub(crate) fn slug(heading: &str) -> String {
+    const MAX_CHARS: usize = 120;
+    let kept = heading.trim().nfc().flat_map(char::to_lowercase).filter_map(|it| match it {
+        ' ' | '-' => Some('-'),
+        '\u{fe0f}' => None,
+        _ => (it.is_alphanumeric() || it == '_' || is_combining_mark(it)).then_some(it),
+    });
+    kept.take(MAX_CHARS).collect()
+}
+
+fn tag_at(text: &str, mark: usize) -> Option<Range<usize>> {
+    let is_inside = |it: char| it.is_alphanumeric() || is_combining_mark(it) || "_-/".contains(it);
+    let name = text[mark + 1..].split(|it| !is_inside(it)).next()?.trim_end_matches(['/', '-']);
+    let stands_alone = text[..mark].chars().next_back().is_none_or(char::is_whitespace);
+    (stands_alone && name.contains(char::is_alphabetic)).then(|| mark..mark + 1 + name.len())
+}
+
+fn wiki_link(text: &str, within: Range<usize>) -> Option<Link> {
+    let start = within.start + text[within.clone()].find("[[")? + 2;
+    let length = text[start..within.end].find(['#', '|', ']', '\n'])?;
+    // In a table, the bar before the label is escaped.
+    let padded = text[start..start + length].trim_end_matches(['\\', ' ']);
+    let target = start + padded.len() - padded.trim_start().len()..start + padded.len();
+    (!target.is_empty()).then_some(Link { is_wiki: true, target })
+}
+
+/// Finds the target that follows `opener` in a link's source. The parser does not say where it is.
+fn markdown_link(text: &str, source: Range<usize>, opener: &str, target: &str) -> Option<Link> {
+    let path = target.split(['#', '?']).next().filter(|path| !path.is_empty())?;
+    let is_foreign = path.split('/').next().is_some_and(|first| first.contains(':'));
+    if path.starts_with("//") || (is_foreign && crate::address::strip_scheme(path).is_none()) {
+        return None;
+    }
+    text[source.clone()].rmatch_indices(opener).find_map(|(at, _)| {
+        let rest = text[source.start + at + opener.len()..source.end].trim_start();
+        let rest = rest.strip_prefix('<').unwrap_or(rest);
+        let start = source.end - rest.len();
+        Some(Link { is_wiki: false, target: start..start + escaped_length(rest, path)? })
+    })
+}
+
+/// The length of the start of `source` that spells `path`, backslash escapes included.
+fn escaped_length(source: &str, path: &str) -> Option<usize> {
+    let rest = path.chars().try_fold(source, |rest, character| {
+        rest.strip_prefix(character).or_else(|| rest.strip_prefix('\\')?.strip_prefix(character))
+    })?;
+    Some(source.len() - rest.len())
+}
+
+/// The words of some Markdown, without its markup and link targets.
+pub(crate) fn prose(markdown: &str) -> String {
+    let mut words = String::with_capacity(markdown.len());
+    for event in Parser::new_ext(markdown, OPTIONS | Options::ENABLE_TABLES) {
+        match event {
+            Event::Text(text) | Event::Code(text) => words.push_str(&text),
+            Event::Html(html) => {
+                let between_tags =
+                    html.split('<').map(|it| it.split_once('>').map_or(it, |it| it.1));
+                words.extend(between_tags.flat_map(|text| [text, " "]));
+            }
+            Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) | Event::Start(_) => {}
+            _ => words.push(' '),
+        }
+    }
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_heading_has_its_own_slug_and_code_has_no_headings() {
+        let text = "# A\n```sh\n# comment\n```\n## B\n## B\n## B-1\nC `x`\n---\n## 🎉\n";
+        let slugs: Vec<_> = parse(text).sections.into_iter().map(|it| it.slug).collect();
+        assert_eq!(slugs, ["a", "b", "b-1", "b-1-1", "c-x", "section"]);
+    }
+
+    #[test]
+    fn tags_stand_alone_outside_code_and_links() {
+        let text = "#Top a #work/q_1, #42 x#y `#no` [a #b](c.md) \\#esc\n\n    #code\n";
+        assert_eq!(parse(text).tags(text), ["top", "work/q_1"]);
+    }
+
+    #[test]
+    fn link_targets_are_found_in_the_source() {
+        let text = "---\nup: \"[[Home]]\"\n---\n[[a b#h|c]] ![[i.png]] [x](<d e.md#f>) [![y](p.png)](q\\(1\\).md \"t\")\n\
+                    [w](https://example.org/w.md) [z][r] `[[no]]` | [[t\\|u]] |\n\n[r]: ../r.md\n";
+        let targets: Vec<_> = parse(text).links.into_iter().map(|it| &text[it.target]).collect();
+        assert_eq!(
+            targets,
+            ["Home", "a b", "i.png", "d e.md", "p.png", "q\\(1\\).md", "t", "../r.md"]
+        );
+    }
+}

@@ -1,0 +1,131 @@
+//! Adding a document under a safe name that nothing else has.
+
+use bookwheel_convert::Format;
+
+use super::tags::{checked_tags, retagged};
+use super::{check_editable, encode};
+use crate::address::{join, readings, strip_scheme};
+use crate::document::front_matter::{FrontMatter, scalar};
+use crate::document::{Structure, lines};
+use crate::error::refuse;
+use crate::history::Action;
+use crate::history::draft::Draft;
+use crate::{DocId, Error, Result, Shelf};
+
+const MAX_NAME_BYTES: usize = 120;
+const MAX_TITLE_BYTES: usize = 4000;
+
+pub struct NewDocument<'a> {
+    pub title: &'a str,
+    pub content: &'a str,
+    pub tags: &'a [String],
+    /// A folder, a directory, or a file's name with its ending. By default, the inbox.
+    pub path: Option<&'a str>,
+}
+
+impl Shelf {
+    /// Never overwrites: a name made from the title gets a number, and a given name is refused.
+    pub fn add_document(&self, client: &str, new: &NewDocument<'_>) -> Result<DocId> {
+        let title = new.title.trim();
+        if title.is_empty() || title.len() > MAX_TITLE_BYTES {
+            refuse!("`title` must hold some text, of up to {MAX_TITLE_BYTES} bytes.");
+        }
+        let path = new.path.unwrap_or("");
+        let place = self.new_id(readings(path)[0].name.trim_end_matches('/'), path)?;
+        let format = Format::of(&place.path).filter(|_| !path.ends_with('/'));
+        let text = match format {
+            None | Some(Format::Markdown) => {
+                retagged(&titled(new.content, title), &checked_tags(new.tags)?, &[])?
+            }
+            Some(_) if new.tags.is_empty() => {
+                check_editable(&place).map(|()| new.content.to_owned())?
+            }
+            Some(_) => refuse!("only Markdown holds tags. Leave them out, or end `path` in .md."),
+        };
+        let bytes = encode(&text, Default::default())?;
+        let plan = |draft: &mut Draft<'_>| {
+            let id = match format {
+                Some(_) if draft.is_taken(&place)? => return Err(Error::Exists(place.clone())),
+                Some(_) => place.clone(),
+                None => free_name(draft, &place, &file_stem(title))?,
+            };
+            draft.write(&id, bytes.clone()).map(|()| id)
+        };
+        Ok(self.change(client, Action::Add, plan)?.0)
+    }
+
+    /// The id for something that need not exist. Without a folder's name, it lies in the inbox.
+    pub(super) fn new_id(&self, name: &str, reference: &str) -> Result<DocId> {
+        if let Some(id) = self.full_id(name) {
+            return Ok(id);
+        }
+        if strip_scheme(reference).is_some() && name.contains('/') {
+            self.folder(name.split('/').next().unwrap_or(""))?;
+        }
+        let writable = self.0.folders.iter().filter(|folder| !folder.read_only);
+        let writable: Vec<&str> = writable.map(|folder| folder.name.as_str()).collect();
+        match (self.0.inbox.as_deref(), &writable[..]) {
+            (Some(inbox), _) | (None, &[inbox]) => Ok(DocId::new(inbox, name)),
+            (None, []) => Err(Error::ReadOnly(self.folder_names().join("`, `"))),
+            (None, _) => refuse!(
+                "say where the document goes: start its path with one of {}.",
+                writable.join(", ")
+            ),
+        }
+    }
+}
+
+fn free_name(draft: &Draft<'_>, directory: &DocId, stem: &str) -> Result<DocId> {
+    let mut number = 1;
+    loop {
+        let name = if number == 1 { format!("{stem}.md") } else { format!("{stem}-{number}.md") };
+        let id = DocId::new(&directory.folder, &join(&directory.path, &name));
+        if !draft.is_taken(&id)? {
+            return Ok(id);
+        }
+        number += 1;
+    }
+}
+
+/// A name that every system allows, that is not hidden, and that a wiki link can spell.
+fn file_stem(title: &str) -> String {
+    let is_unsafe = |it: char| {
+        it.is_control()
+            || "/\\:*?\"<>|#^[]%".contains(it)
+            || matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let words = title.replace(is_unsafe, " ").split_whitespace().collect::<Vec<_>>().join(" ");
+    let words = words.trim_start_matches(['.', ' ', '-', '~']);
+    let stem = words[..words.floor_char_boundary(MAX_NAME_BYTES)].trim_end_matches(['.', ' ']);
+    let stem = stem.strip_suffix(".md").unwrap_or(stem);
+    let device = stem.split('.').next().unwrap_or("").trim_end().to_ascii_uppercase();
+    let port = device.strip_prefix("COM").or(device.strip_prefix("LPT"));
+    if ["CON", "PRN", "AUX", "NUL"].contains(&&*device)
+        || port.is_some_and(|it| it.len() == 1 && it.parse::<u8>().is_ok())
+    {
+        return format!("_{stem}");
+    }
+    if stem.is_empty() { "Untitled".into() } else { stem.into() }
+}
+
+/// The content, such that `title` reads back from it: by a heading where one can say it.
+fn titled(content: &str, title: &str) -> String {
+    let end = lines::usual_end(content);
+    let has_title = |text: &str| Structure::of(text, true).title.as_deref() == Some(title);
+    let structure = Structure::of(content, true);
+    let (head, body) = content.split_at(structure.body_start);
+    let with_heading = format!("{head}# {title}{end}{end}{body}");
+    let line = format!(" {}{end}", scalar(title));
+    match FrontMatter::of(content) {
+        _ if has_title(content) => content.to_owned(),
+        _ if structure.title.is_none() && has_title(&with_heading) => with_heading,
+        Some(found) => match found.entry(&["title"]) {
+            Some(entry) => super::splice(content, [(entry.value, &*line)]),
+            None => super::splice(
+                content,
+                [(found.inner.start..found.inner.start, &*format!("title:{line}"))],
+            ),
+        },
+        None => format!("---{end}title:{line}---{end}{content}"),
+    }
+}

@@ -1,0 +1,192 @@
+//! Making the index agree with the disk. This is the only way in which the index changes,
+//! whether a tool wrote the file, an editor did, or it changed while no process ran.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use foldhash::{HashMap, HashSet};
+
+use super::Folder;
+use super::readers::Readers;
+use crate::Result;
+use crate::content::is_converted;
+use crate::disk::{Fault, Scan, Stamp};
+use crate::index::Update;
+use crate::index::entry::Entry;
+use crate::index::schema::{Record, State};
+use crate::index::snapshot::Snapshot;
+
+/// A commit holds the index's lock, so each is bounded.
+const BATCH_TIME: Duration = Duration::from_millis(600);
+const BATCH_BYTES: usize = 24 << 20;
+const READ_PATIENCE: Duration = Duration::from_secs(30);
+const CONVERT_PATIENCE: Duration = Duration::from_secs(600);
+
+/// The paths that hold a file now and did not before, each with the path that it was renamed from.
+pub(crate) type Arrivals = Vec<(String, Option<String>)>;
+
+impl Folder {
+    /// Indexes what differs at or under `paths`; `""` is the whole folder. Files that need a
+    /// converter are only named here, so that they hold up no text.
+    pub fn reconcile(
+        self: &Arc<Self>,
+        paths: &[String],
+        on_directory: &mut dyn FnMut(&str),
+    ) -> Result<Arrivals> {
+        let is_whole = paths.iter().any(String::is_empty);
+        let (before, epoch) = self.index.current_at_rest()?;
+        let mut scan = Scan::default();
+        for path in paths {
+            self.disk.scan(path, &mut scan, on_directory)?;
+        }
+        let found: HashMap<String, Stamp> = scan.files.into_iter().collect();
+        let known: HashMap<&str, &Record> =
+            paths.iter().flat_map(|path| before.under(path)).map(|it| (&*it.path, it)).collect();
+        let gone: Vec<&Record> =
+            known.values().copied().filter(|record| !found.contains_key(&record.path)).collect();
+        let is_indexed = |path: &str, stamp: &Stamp| {
+            known.get(path).is_some_and(|record| record.is_settled && record.stamp == *stamp)
+        };
+        let stale: Vec<_> =
+            found.into_iter().filter(|(path, stamp)| !is_indexed(path, stamp)).collect();
+        let new =
+            stale.iter().map(|(path, _)| path).filter(|path| !known.contains_key(path.as_str()));
+        let new: Vec<String> = new.cloned().collect();
+
+        // Removals count as one file, so that a search waits for them too.
+        let mut left = stale.len() + usize::from(!gone.is_empty());
+        if self.unindexed.fetch_add(left, Ordering::SeqCst) == 0 && left > 0 {
+            self.mark_busy();
+        }
+        if is_whole {
+            *self.scanned_epoch.lock() = Some(epoch);
+        }
+        let removed = gone.iter().map(|record| record.path.clone()).collect();
+        let indexed = self.index_files(stale, removed, Pass::Text { is_whole }, &mut |done| {
+            left -= done;
+            self.unindexed.fetch_sub(done, Ordering::SeqCst);
+        });
+        self.unindexed.fetch_sub(left, Ordering::SeqCst);
+        indexed.inspect_err(|_| *self.scanned_epoch.lock() = None)?;
+        Ok(trace_renames(new, &gone, &*self.snapshot()?))
+    }
+
+    /// Converts the files that wait for it. One process does so at a time.
+    pub fn convert_waiting(self: &Arc<Self>, on_commit: &mut dyn FnMut()) -> Result<()> {
+        if super::unconverted(&*self.snapshot()?) == 0 {
+            return Ok(());
+        }
+        let _held = self.convert_lock.acquire()?;
+        let snapshot = self.snapshot()?;
+        let waiting = snapshot.records().filter(|record| record.state == State::Unconverted);
+        let files = waiting.map(|record| (record.path.clone(), record.stamp)).collect();
+        self.index_files(files, Vec::new(), Pass::Conversion, &mut |_| on_commit())?;
+
+        let snapshot = self.snapshot()?;
+        if super::unconverted(&snapshot) == 0 {
+            let converted = snapshot.records().filter(|record| is_converted(&record.path));
+            self.converter.keep_only(converted.filter_map(|it| Some((&*it.path, it.content?))));
+        }
+        Ok(())
+    }
+
+    fn index_files(
+        self: &Arc<Self>,
+        mut files: Vec<(String, Stamp)>,
+        mut removed: Vec<String>,
+        pass: Pass,
+        on_commit: &mut dyn FnMut(usize),
+    ) -> Result<()> {
+        files.sort_unstable_by_key(|(_, stamp)| Reverse(stamp.modified));
+        let folder = self.clone();
+        let read = move |path: &str, stamp| {
+            let converter = (pass == Pass::Conversion).then_some(&folder.converter);
+            Entry::read(&folder.disk, path, stamp, converter)
+        };
+        let patience = if pass == Pass::Conversion { CONVERT_PATIENCE } else { READ_PATIENCE };
+        let mut readers = Readers::start(files, patience, Box::new(read));
+        while readers.remaining > 0 || !removed.is_empty() {
+            let remaining = readers.remaining;
+            let mut update = Update {
+                put: readers.batch(BATCH_TIME, BATCH_BYTES),
+                remove: std::mem::take(&mut removed),
+            };
+            // Another process may have got there first, and the disk may have moved on.
+            self.index.update(|current| {
+                update.put.retain(|entry| self.is_news(&entry.record, current, pass));
+                update.remove.retain(|path| current.get(path).is_some() && self.is_gone(path));
+                update
+            })?;
+            on_commit(remaining - readers.remaining);
+        }
+        Ok(())
+    }
+
+    fn is_news(&self, ours: &Record, current: &Snapshot, pass: Pass) -> bool {
+        let on_disk = match self.disk.listed_slot(&ours.path).and_then(|slot| slot.stamp()) {
+            Ok(stamp) => stamp,
+            Err(_) => return false,
+        };
+        let Some(theirs) = current.get(&ours.path) else { return pass != Pass::Conversion };
+        if theirs.stamp != on_disk {
+            return true;
+        }
+        if ours.stamp != on_disk {
+            return false;
+        }
+        // That a file has merely settled is worth a commit only at a start, which it speeds up.
+        let has_settled = ours.is_settled && !theirs.is_settled;
+        match pass {
+            Pass::Conversion => theirs.state == State::Unconverted,
+            Pass::Text { is_whole } if ours.state == State::Unconverted => {
+                has_settled && (is_whole || theirs.state != State::Unconverted)
+            }
+            Pass::Text { is_whole } => {
+                (&ours.content, &ours.state) != (&theirs.content, &theirs.state)
+                    || (has_settled && is_whole)
+            }
+        }
+    }
+
+    fn is_gone(&self, path: &str) -> bool {
+        // Where the file system ignores case, the old spelling of a renamed file still opens.
+        let is_listed = |slot: crate::disk::Slot| {
+            slot.stamp()?;
+            Ok(slot.directory.entries()?.flatten().any(|entry| entry.file_name() == *slot.name))
+        };
+        !matches!(self.disk.slot(path).and_then(is_listed), Ok(true) | Err(Fault::FolderMissing(_)))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pass {
+    Text { is_whole: bool },
+    Conversion,
+}
+
+/// A new file was renamed from one that has gone if it is the same file to the system, or if it
+/// alone has that one's content.
+fn trace_renames(new: Vec<String>, gone: &[&Record], after: &Snapshot) -> Arrivals {
+    let by_identity: HashMap<u64, &Record> =
+        gone.iter().filter_map(|record| Some((record.stamp.identity?, *record))).collect();
+    let mut by_content = HashMap::<u64, Option<&Record>>::default();
+    for record in gone.iter().filter(|record| record.stamp.size > 0) {
+        if let Some(content) = record.content {
+            by_content.entry(content).and_modify(|only| *only = None).or_insert(Some(record));
+        }
+    }
+    let mut claimed = HashSet::default();
+    let mut source = |path: &str| {
+        let record = after.get(path)?;
+        let same_file = record.stamp.identity.and_then(|it| by_identity.get(&it).copied());
+        let source = same_file.or_else(|| *by_content.get(&record.content?)?)?;
+        claimed.insert(&source.path).then(|| source.path.clone())
+    };
+    let traced = new.into_iter().map(|path| {
+        let source = if gone.is_empty() { None } else { source(&path) };
+        (path, source)
+    });
+    traced.collect()
+}

@@ -1,0 +1,254 @@
+//! Taking changes back. A restore is itself a change, so it loses nothing and can be undone.
+
+use foldhash::{HashMap, HashSet};
+use jiff::Timestamp;
+
+use super::draft::{Bytes, Draft, Step};
+use super::ledger::{Ledger, Revision};
+use super::{Action, OUTSIDE, diff};
+use crate::error::refuse;
+use crate::{DocId, Error, Result, Shelf};
+
+pub enum Restore<'a> {
+    /// Undoes the document's last change that still stands, in all the documents that it touched.
+    Last { document: &'a str },
+    /// Gives one document the content of one of its revisions.
+    Revision { document: &'a str, revision: i64 },
+    /// Undoes one change, which may itself be an undo.
+    Change(i64),
+    /// Undoes all changes from a moment on, or those of one client.
+    Since { moment: Timestamp, client: Option<&'a str> },
+}
+
+#[derive(Debug, Default)]
+pub struct Restored {
+    /// The number of this change; `None` if nothing had to change, or for a dry run.
+    pub change: Option<i64>,
+    /// The changes that were taken back.
+    pub undone: Vec<i64>,
+    pub effects: Vec<Effect>,
+    /// What another program had saved in a restored document: each one's revision.
+    pub kept: Vec<(DocId, i64)>,
+    /// What could not be taken back, and why.
+    pub left: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Effect {
+    pub id: DocId,
+    pub summary: String,
+}
+
+/// What to do about a document that has changed again since the change to undo.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Later {
+    Replace,
+    MergeOrReplace,
+    MergeOrLeave,
+}
+
+impl Shelf {
+    pub fn restore(&self, client: &str, restore: &Restore<'_>) -> Result<Restored> {
+        let named = self.named(restore)?;
+        let is_undo = matches!(restore, Restore::Last { .. } | Restore::Change(_));
+        let action = if is_undo { Action::Undo } else { Action::Restore };
+        let (mut restored, committed) =
+            self.change(client, action, |draft| plan(draft, restore, named.as_ref()))?;
+        if let Some(committed) = committed {
+            restored.effects = committed.steps.iter().map(|it| effect(&it.step)).collect();
+            restored.change = Some(committed.change);
+            restored.kept = committed.kept;
+        }
+        Ok(restored)
+    }
+
+    /// What [`Self::restore`] would do.
+    pub fn preview_restore(&self, restore: &Restore<'_>) -> Result<Restored> {
+        let named = self.named(restore)?;
+        self.0.history.with(|ledger| {
+            let mut draft = Draft::new(ledger);
+            let restored = plan(&mut draft, restore, named.as_ref())?;
+            Ok(Restored { effects: draft.into_steps().iter().map(effect).collect(), ..restored })
+        })
+    }
+
+    fn named(&self, restore: &Restore<'_>) -> Result<Option<DocId>> {
+        // History must know of renames on disk before it looks for a document.
+        self.look_again()?;
+        match restore {
+            Restore::Last { document } | Restore::Revision { document, .. } => {
+                Ok(Some(self.resolve_with_deleted(document)?.id))
+            }
+            Restore::Change(_) | Restore::Since { .. } => Ok(None),
+        }
+    }
+}
+
+fn effect(step: &Step) -> Effect {
+    let summary = match (&step.from, &step.before, &step.after) {
+        (Some(from), ..) => format!("moved from {from}"),
+        (None, None, _) => "brought back".into(),
+        (None, before, after) => diff::summary(before.as_deref(), after.as_deref()),
+    };
+    Effect { id: step.place.clone(), summary }
+}
+
+fn plan(draft: &mut Draft<'_>, restore: &Restore<'_>, named: Option<&DocId>) -> Result<Restored> {
+    let ledger = draft.ledger;
+    let mut undoer = Undoer { draft, places: HashMap::default(), left: Vec::new() };
+    let mut document = None;
+    let (changes, later) = match (restore, named) {
+        (Restore::Since { moment, client }, _) => {
+            (changes_since(ledger, *moment, *client)?, Later::MergeOrReplace)
+        }
+        (Restore::Change(change), _) => (vec![standing(ledger, *change)?], Later::MergeOrLeave),
+        (Restore::Revision { revision, .. }, Some(id)) => {
+            return undoer.bring_back(id, &ledger.revision_of(id, *revision)?);
+        }
+        (_, Some(id)) => {
+            ledger.check_writable(id)?;
+            document = ledger.document_at(id)?;
+            let last = document.map(|it| ledger.last_revision(it)).transpose()?.flatten();
+            // Another program has deleted it, which is then its last change.
+            if let Some(last) = last.filter(|it| it.after.is_some())
+                && undoer.draft.read(id)?.is_none()
+            {
+                return undoer.bring_back(id, &last);
+            }
+            (vec![last_change(ledger, id, document)?], Later::MergeOrLeave)
+        }
+        (_, None) => (Vec::new(), Later::Replace),
+    };
+    for change in &changes {
+        for revision in ledger
+            .revisions("WHERE change = ? AND temporary IS NULL ORDER BY r.id DESC", [change])?
+        {
+            let later = if Some(revision.document) == document { Later::Replace } else { later };
+            match undoer.undo(&revision, later) {
+                Err(
+                    error @ (Error::Exists(_)
+                    | Error::ReadOnly(_)
+                    | Error::OutOfReach { .. }
+                    | Error::NotFound { .. }),
+                ) if later != Later::Replace => {
+                    undoer.left.push(format!("revision {}: {error}", revision.id));
+                }
+                outcome => outcome?,
+            }
+        }
+    }
+    let left = undoer.left;
+    draft.undoes.clone_from(&changes);
+    Ok(Restored { undone: changes, left, ..Restored::default() })
+}
+
+/// The changes that an undo, which itself still stands, has taken back.
+fn undone(ledger: &Ledger) -> Result<HashSet<i64>> {
+    let sql = "SELECT change, undone FROM undos ORDER BY change DESC";
+    let mut undone = HashSet::default();
+    for (change, target) in ledger.rows(sql, [], |row| Ok((row.get::<_, i64>(0)?, row.get(1)?)))? {
+        if !undone.contains(&change) {
+            undone.insert(target);
+        }
+    }
+    Ok(undone)
+}
+
+fn standing(ledger: &Ledger, change: i64) -> Result<i64> {
+    let sql = "SELECT id FROM changes WHERE id = ? AND action != 'original'";
+    if ledger.value::<i64>(sql, [change])?.is_none() {
+        refuse!("there is no change {change} to undo. The history lists each revision's change.");
+    }
+    if undone(ledger)?.contains(&change) {
+        refuse!("change {change} has already been undone.");
+    }
+    Ok(change)
+}
+
+fn last_change(ledger: &Ledger, id: &DocId, document: Option<i64>) -> Result<i64> {
+    let undone = undone(ledger)?;
+    let sql = "SELECT change FROM revisions JOIN changes c ON c.id = change
+        WHERE document = ? AND client != ? AND action != 'undo' ORDER BY change DESC";
+    let changes: Vec<i64> = ledger.rows(sql, (document, OUTSIDE), |row| row.get(0))?;
+    match changes.into_iter().find(|change| !undone.contains(change)) {
+        Some(change) => Ok(change),
+        None => refuse!(
+            "{id} has no change left to undo. To go to a revision in its history, give its number."
+        ),
+    }
+}
+
+/// The newest first. A change and its undo cancel out, so neither is among them.
+fn changes_since(ledger: &Ledger, moment: Timestamp, client: Option<&str>) -> Result<Vec<i64>> {
+    let run = format!(
+        "SELECT id FROM changes WHERE at >= ?1 AND client != ?2 AND (?3 IS NULL OR client = ?3 COLLATE NOCASE)
+            AND id IN (SELECT change FROM revisions WHERE folder IN ({}))",
+        ledger.served()
+    );
+    let sql = format!(
+        "{run} AND id NOT IN (SELECT change FROM undos WHERE undone IN ({run})) ORDER BY id DESC"
+    );
+    let mut changes: Vec<i64> =
+        ledger.rows(&sql, (moment.as_microsecond(), OUTSIDE, client), |row| row.get(0))?;
+    let undone = undone(ledger)?;
+    changes.retain(|change| !undone.contains(change));
+    if let Some(client) = client.filter(|_| changes.is_empty()) {
+        let sql = "SELECT DISTINCT client FROM changes WHERE client != ?";
+        let clients: Vec<String> = ledger.rows(sql, [OUTSIDE], |row| row.get(0))?;
+        if !clients.is_empty() && !clients.iter().any(|known| known.eq_ignore_ascii_case(client)) {
+            refuse!("no client `{client}` has made a change. These have: {}.", clients.join(", "));
+        }
+    }
+    Ok(changes)
+}
+
+struct Undoer<'a, 'b> {
+    draft: &'a mut Draft<'b>,
+    /// Where each document that has been moved back is by now.
+    places: HashMap<i64, DocId>,
+    left: Vec<String>,
+}
+
+impl Undoer<'_, '_> {
+    fn bring_back(&mut self, id: &DocId, revision: &Revision) -> Result<Restored> {
+        let content = self.draft.ledger.content(revision)?;
+        let mode = self.draft.ledger.last_revision(revision.document)?.and_then(|last| last.mode);
+        self.draft.set(id, Some(content.into()), mode).map(|()| Restored::default())
+    }
+
+    fn undo(&mut self, revision: &Revision, later: Later) -> Result<()> {
+        let ledger = self.draft.ledger;
+        let place =
+            self.places.get(&revision.document).cloned().or(ledger.place_of(revision.document)?);
+        let Some(place) = place.filter(|_| revision.from != Some(None)) else {
+            self.left.push(format!("revision {}: its folder is not served.", revision.id));
+            return Ok(());
+        };
+        if let Some(Some(from)) = &revision.from {
+            if *from != place {
+                self.draft.rename(&place, from)?;
+                self.places.insert(revision.document, from.clone());
+            }
+            return Ok(());
+        }
+        let before: Option<Bytes> = ledger.load_some(revision.before)?.map(Into::into);
+        let now = self.draft.read(&place)?;
+        if now.as_deref().map(super::blobs::hash) == revision.after || later == Later::Replace {
+            return self.draft.set(&place, before, revision.mode);
+        }
+        let merged = match (ledger.load_some(revision.after)?, &now, &before) {
+            (Some(after), Some(now), Some(before)) => diff::merge(&after, now, before),
+            _ => None,
+        };
+        match merged {
+            Some(merged) => self.draft.write(&place, merged),
+            None if later == Later::MergeOrReplace => self.draft.set(&place, before, revision.mode),
+            None => {
+                self.left.push(format!(
+                    "{place} has changed again in the same lines, and was left as it is."
+                ));
+                Ok(())
+            }
+        }
+    }
+}

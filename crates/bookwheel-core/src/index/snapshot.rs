@@ -1,0 +1,137 @@
+//! One commit of a folder's index, with its files' records in memory.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use tantivy::columnar::Column;
+use tantivy::index::SegmentId;
+use tantivy::schema::IndexRecordOption;
+use tantivy::{DocAddress, DocSet, Searcher, SegmentReader, TERMINATED, Term};
+
+use super::schema::{self, FIELDS, Record, State, StoredPassage, damaged};
+use crate::Result;
+use crate::address::is_under;
+
+pub(crate) struct Snapshot {
+    pub searcher: Searcher,
+    /// In the order of the searcher's segments.
+    pub segments: Vec<Arc<Segment>>,
+}
+
+/// What never changes about a segment, and so is loaded once.
+pub(crate) struct Segment {
+    pub id: SegmentId,
+    /// Sorted by path, each with the passage that carries it. Deleted files are still here.
+    pub files: Vec<(Record, u32)>,
+    /// For each passage, its file's index in `files`.
+    pub file_of: Vec<u32>,
+    pub passage_keys: Column<u64>,
+    pub has_unconverted: bool,
+}
+
+impl Snapshot {
+    pub fn new(searcher: Searcher, earlier: Option<&Self>) -> tantivy::Result<Self> {
+        let known = earlier.map_or(&[][..], |earlier| &earlier.segments);
+        let segments = searcher.segment_readers().iter().map(|reader| {
+            match known.iter().find(|segment| segment.id == reader.segment_id()) {
+                Some(segment) => Ok(segment.clone()),
+                None => Segment::load(reader).map(Arc::new),
+            }
+        });
+        Ok(Self { segments: segments.collect::<Result<_, _>>()?, searcher })
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = (&Segment, &SegmentReader)> {
+        self.segments.iter().map(Arc::as_ref).zip(self.searcher.segment_readers())
+    }
+
+    /// The records whose paths start with `prefix`, in no order.
+    fn starting_with<'a>(&'a self, prefix: &str) -> impl Iterator<Item = &'a Record> {
+        self.parts().flat_map(move |(segment, reader)| {
+            let first = segment.files.partition_point(|(record, _)| record.path.as_str() < prefix);
+            (segment.files[first..].iter())
+                .take_while(move |(record, _)| record.path.starts_with(prefix))
+                .filter(|(_, passage)| !reader.is_deleted(*passage))
+                .map(|(record, _)| record)
+        })
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &Record> {
+        self.starting_with("")
+    }
+
+    pub fn documents(&self) -> impl Iterator<Item = &Record> {
+        self.records().filter(|record| record.state != State::Binary)
+    }
+
+    /// The records at or under `path`.
+    pub fn under<'a>(&'a self, path: &str) -> impl Iterator<Item = &'a Record> {
+        self.starting_with(path).filter(move |record| is_under(&record.path, path))
+    }
+
+    pub fn get(&self, path: &str) -> Option<&Record> {
+        self.starting_with(path).find(|record| record.path == path)
+    }
+
+    pub fn passage(&self, address: DocAddress) -> Result<StoredPassage> {
+        Ok(StoredPassage::from_document(&self.searcher.doc(address)?)?)
+    }
+
+    /// The paths of the files that link to a name with this key.
+    pub fn linking_to(&self, key: u64) -> tantivy::Result<BTreeSet<&str>> {
+        let term = Term::from_field_u64(FIELDS.link, key);
+        let mut paths = BTreeSet::new();
+        for (segment, reader) in self.parts() {
+            let index = reader.inverted_index(FIELDS.link)?;
+            let Some(mut found) = index.read_postings(&term, IndexRecordOption::Basic)? else {
+                continue;
+            };
+            while found.doc() != TERMINATED {
+                if !reader.is_deleted(found.doc()) {
+                    paths.insert(segment.record_of(found.doc()).path.as_str());
+                }
+                found.advance();
+            }
+        }
+        Ok(paths)
+    }
+}
+
+impl Segment {
+    fn load(reader: &SegmentReader) -> tantivy::Result<Self> {
+        let columns = reader.fast_fields();
+        let records = columns.bytes(schema::RECORD)?.ok_or_else(|| damaged("no records"))?;
+        let mut carrier = vec![0; records.num_terms()];
+        for passage in 0..reader.max_doc() {
+            if let Some(ordinal) = records.ords().first(passage) {
+                *carrier.get_mut(ordinal as usize).ok_or_else(|| damaged("no record"))? = passage;
+            }
+        }
+        let mut files = Vec::<(Record, u32)>::with_capacity(carrier.len());
+        let mut stream = records.dictionary().stream()?;
+        for passage in carrier {
+            let (bytes, ()) = stream.next().ok_or_else(|| damaged("too few records"))?;
+            files.push((schema::decode(bytes)?, passage));
+        }
+        files.sort_unstable_by(|(one, _), (other, _)| one.path.cmp(&other.path));
+
+        let keys = columns.u64(schema::FILE)?;
+        let by_key: HashMap<_, _> = files.iter().map(|file| keys.first(file.1)).zip(0..).collect();
+        let file_of =
+            (0..reader.max_doc()).map(|passage| by_key.get(&keys.first(passage)).copied());
+        Ok(Self {
+            id: reader.segment_id(),
+            file_of: file_of
+                .collect::<Option<_>>()
+                .ok_or_else(|| damaged("a passage has no file"))?,
+            has_unconverted: files.iter().any(|(record, _)| record.state == State::Unconverted),
+            files,
+            passage_keys: columns.u64(schema::PASSAGE)?,
+        })
+    }
+
+    pub fn record_of(&self, passage: u32) -> &Record {
+        &self.files[self.file_of[passage as usize] as usize].0
+    }
+}

@@ -1,0 +1,214 @@
+//! Finding the document that a caller means.
+
+use std::path::Path;
+
+use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
+use nucleo_matcher::{Config, Matcher};
+
+use crate::address::{Reading, ends_with_path, loose, readings, stem};
+use crate::disk::relative_to;
+use crate::error::refuse;
+use crate::{Cancel, DocId, Error, Result, Shelf};
+
+const MAX_REFERENCE_BYTES: usize = 8192;
+
+pub(crate) struct Target {
+    pub id: DocId,
+    pub fragment: Option<String>,
+    /// The address that was asked for, if the document has since moved.
+    pub moved_from: Option<DocId>,
+}
+
+impl Shelf {
+    /// Takes an id, an address, an old address, or the end of a path that just one document has.
+    pub(crate) fn resolve(&self, reference: &str) -> Result<Target> {
+        if reference.is_empty() || reference.len() > MAX_REFERENCE_BYTES {
+            refuse!("a document's id is FOLDER/PATH, of 1 to {MAX_REFERENCE_BYTES} bytes.");
+        }
+        let names = readings(reference);
+        let refusal = match self.resolve_directly(&names) {
+            Ok(Some(target)) => return Ok(target),
+            Err(error) if !error.is_not_found() => return Err(error),
+            other => other.err(),
+        };
+        // A file that was saved a moment ago may not be in the index yet.
+        let mut ids = self.all_ids()?;
+        for folder in &self.0.folders {
+            for path in names.iter().filter_map(|name| folder.disk.find(&name.name).ok()?) {
+                if !ids.contains(&folder.id(&path)) {
+                    ids.push(folder.id(&path));
+                }
+            }
+        }
+        if let Some(target) = pick(&names, &ids)? {
+            return Ok(target);
+        }
+        // That look at the folders may have shown a rename.
+        if let Ok(Some(target)) = self.resolve_directly(&names) {
+            return Ok(target);
+        }
+        let asked = &names[names.len() - 1].name;
+        Err(refusal.unwrap_or_else(|| not_found(asked, &ids)))
+    }
+
+    /// Without the index: by the full id, or by the id that the document had before a move.
+    pub(crate) fn resolve_directly(&self, names: &[Reading]) -> Result<Option<Target>> {
+        let named =
+            || names.iter().filter_map(|it| Some((self.full_id(&it.name)?, it.fragment.clone())));
+        let mut refusal = None;
+        for (id, fragment) in named() {
+            match self.find(&id) {
+                Ok(Some(id)) => return Ok(Some(Target { id, fragment, moved_from: None })),
+                Ok(None) => {}
+                Err(error) => refusal = refusal.or(Some(error)),
+            }
+        }
+        refusal.map_or(Ok(()), Err)?;
+        for (old, fragment) in named() {
+            if let Some(new) = self.0.history.forward(&old)
+                && let Some(id) = self.find(&new)?
+            {
+                return Ok(Some(Target { id, fragment, moved_from: Some(old) }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// As [`Self::resolve`], also finding documents that now exist only in history.
+    pub(crate) fn resolve_with_deleted(&self, reference: &str) -> Result<Target> {
+        let live = self.resolve(reference);
+        if matches!(&live, Ok(_) | Err(Error::Invalid(_) | Error::OutOfReach { .. })) {
+            return live;
+        }
+        let names = readings(reference);
+        let mut known = self.0.history.documents()?;
+        known.retain(|id| self.folder(&id.folder).is_ok_and(|it| it.disk.admits(&id.path).is_ok()));
+        let moved_then_deleted = || {
+            names.iter().find_map(|name| {
+                let old = self.full_id(&name.name)?;
+                let id = self.0.history.forward(&old).filter(|id| known.contains(id))?;
+                Some(Target { id, fragment: name.fragment.clone(), moved_from: Some(old) })
+            })
+        };
+        pick(&names, &known)?.or_else(moved_then_deleted).map_or(live, Ok)
+    }
+
+    /// The id, if `name` starts with a folder's name or is a full path into a folder.
+    pub(crate) fn full_id(&self, name: &str) -> Option<DocId> {
+        if Path::new(name).is_absolute() {
+            let mut folders = self.0.folders.iter();
+            return folders.find_map(|it| Some(it.id(&relative_to(it.root(), Path::new(name))?)));
+        }
+        let (folder, path) = name.split_once('/').unwrap_or((name, ""));
+        Some(self.folder(folder).ok()?.id(path))
+    }
+
+    fn find(&self, id: &DocId) -> Result<Option<DocId>> {
+        let folder = self.folder(&id.folder)?;
+        if id.path.is_empty() {
+            return Ok(None);
+        }
+        Ok(folder.disk.find(&id.path).map_err(|fault| fault.reading(id))?.map(|it| folder.id(&it)))
+    }
+
+    /// The id of every document, sorted.
+    pub fn all_ids(&self) -> Result<Vec<DocId>> {
+        let catalogs = self.catalogs(&Cancel::default())?;
+        let ids = catalogs
+            .iter()
+            .flat_map(|it| it.snapshot.documents().map(|doc| it.folder.id(&doc.path)));
+        let mut ids: Vec<_> = ids.collect();
+        ids.sort_unstable();
+        Ok(ids)
+    }
+
+    /// The ids that fuzzily match what has been typed, best first; after a `#`, the sections.
+    pub fn complete(&self, typed: &str) -> Result<Vec<String>> {
+        if let Some((document, part)) = typed.rsplit_once('#')
+            && let Ok(outline) = self.read(document).map(|document| document.headings())
+        {
+            let slugs = outline.into_iter().map(|heading| heading.slug);
+            return Ok(fuzzy(part, slugs)
+                .iter()
+                .map(|slug| format!("{document}#{slug}"))
+                .collect());
+        }
+        let catalogs = self.catalogs(&Cancel::default())?;
+        let mut dated = Vec::new();
+        for catalog in &catalogs {
+            dated.extend(catalog.snapshot.documents().map(|record| (&catalog.folder.name, record)));
+        }
+        dated.sort_unstable_by_key(|(_, record)| std::cmp::Reverse(record.stamp.modified));
+        let ids = dated.into_iter().map(|(folder, record)| [folder, "/", &record.path].concat());
+        Ok(fuzzy(&readings(typed).pop().map(|it| it.name).unwrap_or_default(), ids))
+    }
+}
+
+/// The candidates that match `typed`, best first, and otherwise in their own order.
+pub fn fuzzy(typed: &str, candidates: impl IntoIterator<Item = String>) -> Vec<String> {
+    let typed = loose(&typed[..typed.floor_char_boundary(256)]);
+    let pattern = Pattern::new(&typed, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
+    let mut matches =
+        pattern.match_list(candidates, &mut Matcher::new(Config::DEFAULT.match_paths()));
+    if !typed.is_empty() {
+        matches.sort_by_key(|(candidate, score)| (std::cmp::Reverse(*score), candidate.len()));
+    }
+    matches.into_iter().map(|(candidate, _)| candidate).collect()
+}
+
+/// Whether `name`, in its loose form, is the end of the id, with or without `.md`.
+pub(crate) fn answers_to(id: &DocId, name: &str) -> bool {
+    let id = loose(&id.to_string());
+    ends_with_path(&id, name) || id.strip_suffix(".md").is_some_and(|id| ends_with_path(id, name))
+}
+
+/// The one document that a name fits.
+fn pick(names: &[Reading], ids: &[DocId]) -> Result<Option<Target>> {
+    for Reading { name, fragment } in names {
+        let wanted = loose(name);
+        let mut matches: Vec<&DocId> = ids.iter().filter(|id| answers_to(id, &wanted)).collect();
+        let narrowings: [&dyn Fn(&&DocId) -> bool; 3] = [
+            &|id| loose(&id.to_string()) == wanted,
+            &|id| ends_with_path(&loose(&id.to_string()), &wanted),
+            &|id| ends_with_path(&id.to_string(), name),
+        ];
+        for fits in narrowings {
+            if matches.iter().any(fits) {
+                matches.retain(fits);
+            }
+        }
+        match matches[..] {
+            [] => {}
+            [id] => {
+                return Ok(Some(Target {
+                    id: id.clone(),
+                    fragment: fragment.clone(),
+                    moved_from: None,
+                }));
+            }
+            _ => {
+                let matches = matches.iter().map(ToString::to_string).collect();
+                return Err(Error::Ambiguous { asked: name.clone(), matches });
+            }
+        }
+    }
+    Ok(None)
+}
+
+pub(crate) fn not_found(asked: &str, ids: &[DocId]) -> Error {
+    let wanted = loose(&asked[asked.ceil_char_boundary(asked.len().saturating_sub(200))..]);
+    let mut close: Vec<(f64, String)> = (ids.iter())
+        .filter_map(|id| {
+            let (name, wanted_name) = (loose(stem(&id.path)), stem(&wanted));
+            let is_part = wanted_name.len() > 2 && name.contains(wanted_name);
+            let likeness = strsim::normalized_damerau_levenshtein(&name, wanted_name);
+            (is_part || likeness >= 0.45).then(|| {
+                let id = id.to_string();
+                (3.0 * likeness + strsim::normalized_levenshtein(&loose(&id), &wanted), id)
+            })
+        })
+        .collect();
+    close.sort_by(|one, other| other.0.total_cmp(&one.0));
+    let suggestions = close.into_iter().take(5).map(|(_, id)| id).collect();
+    Error::NotFound { asked: asked.to_owned(), suggestions }
+}

@@ -1,0 +1,126 @@
+//! Every line that holds a text. It reads the files, since the index knows only whole words.
+
+use rayon::prelude::*;
+use regex::{Regex, RegexBuilder};
+use unicode_normalization::UnicodeNormalization;
+
+use super::snippet::{LENGTH, excerpt, opening};
+use super::{Hit, Search, SearchResults};
+use crate::Result;
+use crate::content::Text;
+use crate::document::passages;
+use crate::document::{Structure, lines};
+use crate::error::refuse;
+use crate::filter::Selection;
+use crate::folder::Folder;
+use crate::index::schema::{Record, State};
+use crate::upkeep::Catalog;
+
+pub(super) fn search(
+    search: &Search,
+    catalogs: &[Catalog<'_>],
+    selection: &Selection,
+) -> Result<SearchResults> {
+    let mut files: Vec<(&Folder, &Record)> = Vec::new();
+    for catalog in catalogs {
+        let has_text = |it: &&Record| it.state == State::Indexed && it.content.is_some();
+        let records = catalog.snapshot.records().filter(has_text);
+        files.extend(
+            records
+                .filter(|it| selection.has(&catalog.folder.name, it))
+                .map(|it| (catalog.folder, it)),
+        );
+    }
+    files.sort_unstable_by_key(|(folder, record)| (&folder.name, &record.path));
+
+    let results = find(search, &files, &pattern(&search.query, false)?)?;
+    if results.total != Some(0) {
+        return Ok(results);
+    }
+    let mut results = find(search, &files, &pattern(&search.query, true)?)?;
+    if results.total != Some(0) {
+        results
+            .notes
+            .push("No line has the text in that letter case; these have it in another.".into());
+    }
+    Ok(results)
+}
+
+fn pattern(text: &str, ignores_case: bool) -> Result<Regex> {
+    let text = lines::with_ends(text, "\n");
+    let forms = [text.nfc().collect(), text.nfd().collect(), text];
+    let forms = forms.map(|form: String| regex::escape(&form).replace('\n', "\r?\n"));
+    match RegexBuilder::new(&forms.join("|")).case_insensitive(ignores_case).build() {
+        Ok(pattern) => Ok(pattern),
+        Err(_) => refuse!("the query is too long for an exact search. Search for a part of it."),
+    }
+}
+
+fn find(search: &Search, files: &[(&Folder, &Record)], pattern: &Regex) -> Result<SearchResults> {
+    let counts = files.par_iter().map(|(folder, record)| {
+        search.cancel.check()?;
+        Ok(with_text(folder, record, |text, _| matching_lines(pattern, text).count()).unwrap_or(0))
+    });
+    let counts: Vec<usize> = counts.collect::<Result<_>>()?;
+    let (mut skip, mut hits) = (search.offset, Vec::new());
+    for ((folder, record), count) in files.iter().zip(&counts) {
+        let wanted = count.saturating_sub(skip).min(search.limit - hits.len());
+        if wanted > 0 {
+            let found = with_text(folder, record, |text, is_markdown| {
+                let offsets = matching_lines(pattern, text).skip(skip).take(wanted);
+                hits_at(folder, record, text, is_markdown, pattern, offsets)
+            });
+            hits.extend(found.into_iter().flatten());
+        }
+        skip = skip.saturating_sub(*count);
+    }
+    let total: usize = counts.iter().sum();
+    let has_more = total > search.offset + hits.len();
+    Ok(SearchResults { hits, total: Some(total), has_more, ..SearchResults::default() })
+}
+
+fn with_text<T>(folder: &Folder, record: &Record, work: impl FnOnce(&str, bool) -> T) -> Option<T> {
+    let bytes = folder.disk.listed_slot(&record.path).and_then(|slot| slot.read()).ok()?;
+    let text = Text::of(&record.path, &bytes, Some(&folder.converter)).ok()?;
+    Some(work(&lines::without_lone_cr(&text.text), text.is_markdown))
+}
+
+/// The offset of the first match on each line that has one.
+fn matching_lines(pattern: &Regex, text: &str) -> impl Iterator<Item = usize> {
+    let after = move |offset: usize| pattern.find_at(text, offset).map(|found| found.start());
+    std::iter::successors(after(0), move |last| after(lines::next(text, *last)))
+}
+
+fn hits_at(
+    folder: &Folder,
+    record: &Record,
+    text: &str,
+    is_markdown: bool,
+    pattern: &Regex,
+    offsets: impl Iterator<Item = usize>,
+) -> Vec<Hit> {
+    let passages = passages::split(text, &Structure::of(text, is_markdown));
+    let hits = offsets.map(|offset| {
+        let number = lines::number_at(text, offset);
+        let place = &passages[passages.partition_point(|it| it.place.line <= number) - 1].place;
+        let start = lines::start(text, offset);
+        let line = &text[start..lines::next(text, offset)];
+        let header =
+            lines::table_header(text, start).filter(|_| is_markdown && line.starts_with('|'));
+        let mut snippet = header
+            .and_then(|it| it.lines().next())
+            .map_or(String::new(), |row| excerpt(row, 0) + "\n");
+        match line.len() > LENGTH {
+            true => snippet += &excerpt(line, opening(line, offset - start)),
+            false => snippet += line.trim(),
+        }
+        let highlights = pattern.find_iter(&snippet).map(|found| found.range()).collect();
+        Hit::new(
+            folder,
+            record,
+            place,
+            super::snippet::Snippet { text: snippet, highlights, line: number },
+        )
+    });
+    hits.collect()
+}

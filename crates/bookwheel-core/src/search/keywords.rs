@@ -1,0 +1,139 @@
+//! Scoring every passage by BM25, with statistics taken over all folders.
+
+use tantivy::Term;
+use tantivy::query::{
+    Bm25StatisticsProvider, EnableScoring, PhraseQuery, Query as Scored, TermQuery,
+};
+use tantivy::schema::{Field, IndexRecordOption};
+
+use super::query::{Clause, Query, Role};
+use super::shard::{At, Shard};
+use crate::index::schema::FIELDS;
+use crate::upkeep::Catalog;
+use crate::{Cancel, Result};
+
+/// What the query's words say about one passage.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Evidence {
+    pub score: f32,
+    /// The share of the keywords that it has, the rare ones counting for more.
+    pub coverage: f32,
+    phrases: u16,
+    /// One more than the index of the last clause that it matched, in either field.
+    last_clause: u16,
+}
+
+pub(super) struct Keywords {
+    /// By shard, then by passage.
+    evidence: Vec<Vec<Evidence>>,
+    phrases: u16,
+    /// By keyword: its share of the query, and whether any passage has it.
+    pub shares: Vec<(f32, bool)>,
+}
+
+struct Statistics<'a>(&'a [Catalog<'a>]);
+
+impl Statistics<'_> {
+    fn sum(&self, of: impl Fn(&tantivy::Searcher) -> tantivy::Result<u64>) -> tantivy::Result<u64> {
+        self.0.iter().map(|catalog| of(&catalog.snapshot.searcher)).sum()
+    }
+}
+
+impl Bm25StatisticsProvider for Statistics<'_> {
+    fn total_num_tokens(&self, field: Field) -> tantivy::Result<u64> {
+        self.sum(|searcher| searcher.total_num_tokens(field))
+    }
+
+    fn total_num_docs(&self) -> tantivy::Result<u64> {
+        self.sum(Bm25StatisticsProvider::total_num_docs)
+    }
+
+    fn doc_freq(&self, term: &Term) -> tantivy::Result<u64> {
+        self.sum(|searcher| searcher.doc_freq(term))
+    }
+}
+
+impl Keywords {
+    pub fn score(
+        query: &Query,
+        catalogs: &[Catalog<'_>],
+        shards: &[Shard<'_>],
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        let statistics = Statistics(catalogs);
+        let shares = shares(query, &statistics)?;
+        let blank = |shard: &Shard<'_>| vec![Evidence::default(); shard.segment.file_of.len()];
+        let mut evidence: Vec<_> = shards.iter().map(blank).collect();
+        let fields = [(FIELDS.body, 1.0), (FIELDS.head, super::tune("HEAD", 0.5))];
+
+        for (clause, number) in query.clauses.iter().zip(1..) {
+            cancel.check()?;
+            let Some(any) = shards.first().map(|shard| &shard.catalog.snapshot.searcher) else {
+                break;
+            };
+            let (coverage, phrases) = match clause.role {
+                Role::Covers(keyword, portion) => (shares[keyword].0 * portion, 0),
+                Role::Bonus => (0.0, 0),
+                Role::Required => (0.0, 1),
+            };
+            for (field, boost) in fields {
+                let scoring = EnableScoring::enabled_from_statistics_provider(&statistics, any);
+                let weight = scored(clause, field).weight(scoring)?;
+                let boost = boost * clause.weight;
+                for (shard, evidence) in shards.iter().zip(&mut evidence) {
+                    weight.for_each(shard.reader, &mut |passage, score| {
+                        let evidence = &mut evidence[passage as usize];
+                        evidence.score += boost * score;
+                        if std::mem::replace(&mut evidence.last_clause, number) != number {
+                            evidence.coverage += coverage;
+                            evidence.phrases += phrases;
+                        }
+                    })?;
+                }
+            }
+        }
+        Ok(Self { evidence, shares, phrases: query.phrases.len() as u16 })
+    }
+
+    #[inline]
+    pub fn of(&self, at: At) -> Evidence {
+        self.evidence[at.shard][at.passage as usize]
+    }
+
+    /// Whether the passage has every quoted phrase, going by stems.
+    #[inline]
+    pub fn allows(&self, at: At) -> bool {
+        self.phrases == 0 || self.of(at).phrases == self.phrases
+    }
+
+    /// Each passage that has any of the query's words, with its score, in the index's order.
+    pub fn matches<'a>(&'a self, shards: &'a [Shard<'_>]) -> impl Iterator<Item = (At, f32)> {
+        self.evidence.iter().enumerate().flat_map(move |(shard, evidence)| {
+            let found = evidence.iter().zip(0..).filter(|(evidence, _)| evidence.score > 0.0);
+            (found.map(move |(evidence, passage)| (At { shard, passage }, evidence.score)))
+                .filter(move |(at, _)| shards[shard].admits(at.passage) && self.allows(*at))
+        })
+    }
+}
+
+fn scored(clause: &Clause, field: Field) -> Box<dyn Scored> {
+    let mut terms: Vec<_> =
+        clause.terms.iter().map(|term| Term::from_field_text(field, term)).collect();
+    match terms.len() {
+        1 => Box::new(TermQuery::new(terms.remove(0), IndexRecordOption::WithFreqs)),
+        _ => Box::new(PhraseQuery::new(terms)),
+    }
+}
+
+fn shares(query: &Query, statistics: &Statistics<'_>) -> Result<Vec<(f32, bool)>> {
+    let passages = statistics.total_num_docs()? as f32;
+    let mut shares = Vec::new();
+    for keyword in &query.keywords {
+        let count = |field| statistics.doc_freq(&Term::from_field_text(field, &keyword.term));
+        let count = count(FIELDS.body)?.max(count(FIELDS.head)?);
+        shares.push(((1.0 + (passages + 1.0) / (count.max(1) as f32)).ln(), count > 0));
+    }
+    let total: f32 = shares.iter().map(|(rarity, _)| rarity).sum();
+    shares.iter_mut().for_each(|(rarity, _)| *rarity /= total);
+    Ok(shares)
+}

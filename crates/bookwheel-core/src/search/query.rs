@@ -1,0 +1,151 @@
+//! What a query asks for. Quotes are its only syntax, and no query is an error.
+
+use crate::index::words::{fold, is_unspaced, parts, terms, words};
+
+const QUOTES: [char; 6] = ['"', '“', '”', '„', '«', '»'];
+/// A query of up to this many words also scores as a phrase.
+const SHORT_QUERY: usize = 6;
+
+const STOP_WORDS: &str = "a about an and any are as at be been being but by can could did do does \
+    for from had has have he her his how i if in into is it its me my no not of on or our s she \
+    should so some such t than that the their them then there these they this those to us was we \
+    were what when where which who whom why will with would you your";
+
+#[derive(Debug, Default)]
+pub(crate) struct Query {
+    pub clauses: Vec<Clause>,
+    /// The words that carry the query, as typed. Each has a clause of its own.
+    pub keywords: Vec<Keyword>,
+    /// The folded words of each quoted phrase.
+    pub phrases: Vec<Vec<String>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Keyword {
+    pub typed: String,
+    pub term: String,
+}
+
+/// One term, or several in a row.
+#[derive(Debug)]
+pub(crate) struct Clause {
+    pub terms: Vec<String>,
+    pub weight: f32,
+    pub role: Role,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    /// Matching it counts as this portion of the keyword with this index.
+    Covers(usize, f32),
+    Bonus,
+    Required,
+}
+
+impl Query {
+    pub fn parse(text: &str) -> Self {
+        let mut query = Self::default();
+        let all: Vec<&str> = words(text).map(|word| &text[word]).collect();
+        let only_stop_words = all.iter().all(|word| is_stop_word(word));
+        let mut follows_pair = false;
+        for word in &all {
+            if only_stop_words || !is_stop_word(word) {
+                query.add_word(word, follows_pair);
+            }
+            follows_pair = word.starts_with(is_unspaced) && terms(word).len() > 1;
+        }
+        // Paths, `a::b` and `2027-01-31` are words in a row, or may be written as one.
+        for chunk in text.split_whitespace().filter(|chunk| chunk.is_ascii()) {
+            let row: Vec<&str> = words(chunk).map(|word| &chunk[word]).collect();
+            if row.len() > 1 && !chunk.contains('\'') {
+                query.add(first_terms(chunk), super::tune("CHUNK", 0.5), Role::Bonus);
+                query.add(first_terms(&row.concat()), 0.5, Role::Bonus);
+            }
+        }
+        if (2..=SHORT_QUERY).contains(&all.len()) {
+            query.add(first_terms(text), super::tune("PHRASE", 0.4), Role::Bonus);
+        }
+        // An odd quote is an inch mark or a slip, and opens no phrase.
+        let pieces: Vec<&str> = text.split(QUOTES).collect();
+        for quoted in pieces[..pieces.len() - 1].iter().skip(1).step_by(2) {
+            let phrase: Vec<String> = words(quoted).map(|word| fold(&quoted[word])).collect();
+            if !phrase.is_empty() && !query.phrases.contains(&phrase) {
+                query.clauses.push(Clause {
+                    terms: first_terms(quoted),
+                    weight: 0.5,
+                    role: Role::Required,
+                });
+                query.phrases.push(phrase);
+            }
+        }
+        query
+    }
+
+    fn add_word(&mut self, word: &str, follows_pair: bool) {
+        let mut terms = terms(word);
+        if word.starts_with(is_unspaced) && (terms.len() > 1 || follows_pair) {
+            // Pairs of characters carry the sense; single ones only break ties.
+            self.add(vec![terms.remove(0)], 0.2, Role::Bonus);
+        }
+        let Some((whole, pieces)) = terms.split_first() else { return };
+        let known = self.keywords.iter().position(|keyword| keyword.term == *whole);
+        let index = known.unwrap_or(self.keywords.len());
+        if known.is_none() {
+            self.keywords.push(Keyword { typed: word.to_owned(), term: whole.clone() });
+        }
+        self.add(vec![whole.clone()], 1.0, Role::Covers(index, 1.0));
+        let portion = 0.6 / parts(word).len().max(1) as f32;
+        for piece in pieces {
+            self.add(vec![piece.clone()], portion, Role::Covers(index, portion));
+        }
+    }
+
+    fn add(&mut self, terms: Vec<String>, weight: f32, role: Role) {
+        match self.clauses.iter_mut().find(|clause| clause.terms == terms && clause.role == role) {
+            Some(clause) => clause.weight += weight,
+            None => self.clauses.push(Clause { terms, weight, role }),
+        }
+    }
+
+    /// The index holds stems, so a phrase is checked again against the text's own words.
+    pub fn has_its_phrases_in(&self, texts: &[&str]) -> bool {
+        if self.phrases.is_empty() {
+            return true;
+        }
+        let folded = |text: &&str| words(text).map(|word| fold(&text[word])).collect::<Vec<_>>();
+        let texts: Vec<_> = texts.iter().map(folded).collect();
+        (self.phrases.iter()).all(|phrase| {
+            texts.iter().any(|text| text.windows(phrase.len()).any(|row| row == phrase))
+        })
+    }
+}
+
+fn first_terms(text: &str) -> Vec<String> {
+    words(text).map(|word| terms(&text[word]).swap_remove(0)).collect()
+}
+
+/// In capitals, `IT`, `US` and `WHO` are names.
+fn is_stop_word(word: &str) -> bool {
+    let is_name = word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_uppercase());
+    !is_name && word.len() < 7 && STOP_WORDS.split(' ').any(|stop| stop.eq_ignore_ascii_case(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn any_text_is_a_query_whose_clauses_have_terms(text in "(\\PC|[\"_ :+#消가\u{301}]){0,30}") {
+            prop_assert!(Query::parse(&text).clauses.iter().all(|clause| !clause.terms.is_empty()));
+        }
+    }
+
+    #[test]
+    fn only_closed_quotes_make_phrases() {
+        assert_eq!(Query::parse("“Running shoes” for a 5\" heel").phrases, [["running", "shoes"]]);
+    }
+}

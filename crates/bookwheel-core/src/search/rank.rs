@@ -1,0 +1,149 @@
+//! Fusing the two rankings, and dropping what is only the nearest noise.
+
+use foldhash::HashMap;
+
+use super::keywords::Keywords;
+use super::nearest::Nearest;
+use super::query::Query;
+use super::shard::{At, Shard};
+use super::tune;
+
+/// What one hit stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Unit {
+    Document,
+    Passage,
+}
+
+pub(super) struct Ranking<'a> {
+    pub query: &'a Query,
+    pub shards: &'a [Shard<'a>],
+    pub keywords: &'a Keywords,
+    pub nearest: Option<&'a Nearest<'a>>,
+    pub unit: Unit,
+    /// How many units each of the two rankings puts forward.
+    pub depth: usize,
+}
+
+impl Ranking<'_> {
+    /// The passages that answer the query, best first. A document may have several.
+    pub fn run(&self) -> Vec<At> {
+        let by_words = self.best(self.keywords.matches(self.shards));
+        let mut similarities = HashMap::<At, Option<f32>>::default();
+        let mut by_meaning = Vec::new();
+        if let Some(nearest) = self.nearest {
+            let mut candidates =
+                nearest.candidates(tune("CAND", 4.0) as usize * self.depth, self.keywords);
+            candidates.extend(by_words.iter().map(|(at, _)| at));
+            candidates.sort_unstable();
+            candidates.dedup();
+            similarities.extend(candidates.iter().map(|at| (*at, nearest.similarity(*at))));
+            by_meaning =
+                self.best(candidates.iter().filter_map(|at| Some((*at, similarities[at]?))));
+        } else {
+            similarities.extend(by_words.iter().map(|(at, _)| (*at, None)));
+        }
+
+        let unrelated = self.nearest.map_or(0.0, |nearest| nearest.model.habits.unrelated);
+        let word_scale = self.scale(&by_words, 0.0, f32::EPSILON);
+        let meaning_scale = self.scale(&by_meaning, unrelated, 0.15 * (1.0 - unrelated));
+        let familiarity = self.familiarity();
+        let meaning_weight = tune("MEANING", 0.5) * (0.4 + 0.6 * familiarity);
+        let floor = self.floor(familiarity);
+
+        let scored = similarities.into_iter().filter_map(|(at, similarity)| {
+            let evidence = self.keywords.of(at);
+            let likeness = similarity.map(|cosine| (cosine - unrelated) / (1.0 - unrelated));
+            let by_words = word_scale(evidence.score);
+            // A missing vector is no evidence against a passage.
+            let by_meaning = similarity.map_or(by_words, &meaning_scale);
+            let score = by_words + meaning_weight * (by_meaning - by_words);
+            self.answers(evidence.coverage, likeness, floor).then_some((at, score))
+        });
+        let mut scored: Vec<_> = scored.collect();
+        scored.sort_unstable_by(|one, other| self.order(one, other));
+        scored.into_iter().map(|(at, _)| at).collect()
+    }
+
+    /// Best first. Ties go by id, so that the order does not depend on how the index was built.
+    fn order(&self, one: &(At, f32), other: &(At, f32)) -> std::cmp::Ordering {
+        let key = |at: At| {
+            let shard = &self.shards[at.shard];
+            (shard.folder, &shard.segment.record_of(at.passage).path, at.passage)
+        };
+        other.1.total_cmp(&one.1).then_with(|| key(one.0).cmp(&key(other.0)))
+    }
+
+    /// The best passage of each of the best units, in no order. `scored` is in the index's order.
+    fn best(&self, scored: impl Iterator<Item = (At, f32)>) -> Vec<(At, f32)> {
+        let file = |at: At| (at.shard, self.shards[at.shard].file_of(at.passage));
+        let mut best: Vec<(At, f32)> = Vec::new();
+        scored.for_each(|(at, score)| match best.last_mut() {
+            Some(last) if self.unit == Unit::Document && file(last.0) == file(at) => {
+                if score > last.1 {
+                    *last = (at, score);
+                }
+            }
+            _ => best.push((at, score)),
+        });
+        if best.len() > self.depth {
+            best.select_nth_unstable_by(self.depth, |one, other| self.order(one, other));
+            best.truncate(self.depth);
+        }
+        best
+    }
+
+    /// Maps the best score of a ranking to 1 and its last to 0. A short ranking has no telling
+    /// last score, so `bottom` stands in.
+    fn scale(
+        &self,
+        ranking: &[(At, f32)],
+        bottom: f32,
+        least_span: f32,
+    ) -> impl Fn(f32) -> f32 + use<> {
+        let scores = || ranking.iter().map(|(_, score)| *score);
+        let low =
+            if ranking.len() < self.depth { bottom } else { scores().fold(f32::MAX, f32::min) };
+        let span = (scores().fold(low, f32::max) - low).max(least_span);
+        let clamp = tune("CLAMP", -0.5);
+        move |score| ((score - low) / span).max(clamp)
+    }
+
+    /// The share of the keywords that the model knows as words, rather than as codes or gibberish.
+    fn familiarity(&self) -> f32 {
+        let Some(nearest) = self.nearest else { return 0.0 };
+        let is_known = |word: &str| {
+            !word.contains(|it: char| it == '_' || it.is_ascii_digit())
+                && nearest.model.pieces(word) <= (word.chars().count() / 3).max(2)
+        };
+        let keywords = &self.query.keywords;
+        keywords.iter().filter(|keyword| is_known(&keyword.typed)).count() as f32
+            / keywords.len().max(1) as f32
+    }
+
+    /// The likeness that chance alone gives the best of this many passages.
+    fn floor(&self, familiarity: f32) -> f32 {
+        if familiarity == 0.0 {
+            return f32::MAX;
+        }
+        let passages: u32 = self.shards.iter().map(|shard| shard.reader.num_docs()).sum();
+        tune("FLOOR", 0.19)
+            + tune("GROW", 0.018) * (passages.max(1) as f32).ln()
+            + 0.2 * (1.0 - familiarity)
+    }
+
+    /// Enough of the words, enough likeness, or some of each.
+    fn answers(&self, coverage: f32, likeness: Option<f32>, floor: f32) -> bool {
+        // No passage has most of the words of a long question.
+        let enough = (tune("ENOUGH", 2.0) / self.query.keywords.len().max(1) as f32).min(0.55);
+        let some = 0.4 * enough;
+        !self.query.phrases.is_empty()
+            || coverage >= enough
+            || match likeness {
+                Some(likeness) => {
+                    likeness >= floor || (coverage >= some && likeness >= floor.min(0.4) - 0.08)
+                }
+                None => coverage >= some,
+            }
+    }
+}

@@ -1,0 +1,174 @@
+//! The few words of a passage that show why it matched.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::query::Query;
+use crate::document::lines;
+use crate::index::schema::StoredPassage;
+use crate::index::words::{terms, words};
+
+pub(super) const LENGTH: usize = 220;
+/// What is shown before the first match, where its line starts too far back.
+const LEAD: usize = 50;
+
+pub(super) struct Snippet {
+    pub text: String,
+    pub highlights: Vec<Range<usize>>,
+    pub line: usize,
+}
+
+/// Finds the query's terms in text.
+pub(super) struct Marker<'a> {
+    /// Each term's index and weight.
+    wanted: HashMap<&'a str, (usize, f32)>,
+    /// Stemming changes no word's first letter, so most words need not be stemmed.
+    initials: [bool; 128],
+}
+
+struct Match {
+    range: Range<usize>,
+    term: usize,
+    weight: f32,
+}
+
+impl<'a> Marker<'a> {
+    pub fn new(query: &'a Query, shares: &[(f32, bool)]) -> Self {
+        let mut marker = Self { wanted: HashMap::default(), initials: [false; 128] };
+        for (index, clause) in query.clauses.iter().enumerate() {
+            let [term] = &clause.terms[..] else { continue };
+            let weight = match clause.role {
+                super::query::Role::Covers(keyword, portion) => shares[keyword].0 * portion,
+                _ => 0.01,
+            };
+            marker.wanted.entry(term).or_insert((index, weight));
+            marker.initials[usize::from(term.bytes().next().unwrap_or(0) & 127)] = true;
+        }
+        marker
+    }
+
+    fn matches(&self, text: &str) -> Vec<Match> {
+        let mut seen = HashMap::<&str, Option<(usize, f32)>>::default();
+        let found = words(text).filter_map(|range| {
+            let word = &text[range.clone()];
+            let is_simple =
+                word.is_ascii() && word.bytes().skip(1).all(|it| it.is_ascii_lowercase());
+            if is_simple && !self.initials[usize::from(word.as_bytes()[0].to_ascii_lowercase())] {
+                return None;
+            }
+            let weigh = || {
+                let wanted =
+                    terms(word).into_iter().filter_map(|term| self.wanted.get(&*term).copied());
+                wanted.max_by(|one, other| one.1.total_cmp(&other.1))
+            };
+            let (term, weight) = (*seen.entry(word).or_insert_with(weigh))?;
+            Some(Match { range, term, weight })
+        });
+        found.collect()
+    }
+
+    pub fn snippet(&self, passage: &StoredPassage, is_markdown: bool) -> Snippet {
+        let header = &passage.place.table_header;
+        let source = [header.as_str(), &passage.text].concat();
+        let text = if is_markdown { without_markup(&source) } else { source.clone() };
+        let line_start =
+            |number: usize| text.split_inclusive('\n').take(number).map(str::len).sum::<usize>();
+
+        // The hit names its heading anyway, and front matter reads badly.
+        let body_start = (header.len() + passage.place.body_start).min(source.len());
+        let blank_end = source.len() - source[body_start..].trim_start().len();
+        let has_heading = !passage.place.trail.is_empty() && source[blank_end..].starts_with('#');
+        let prose_start = line_start(lines::count(&source[..blank_end]) + usize::from(has_heading));
+        let prose_start = text.len() - text[prose_start..].trim_start().len();
+
+        let matches = self.matches(&text);
+        let start = match best_window(&matches, prose_start) {
+            Some(first) => opening(&text, first),
+            None if prose_start < text.len() => prose_start,
+            None => line_start(lines::count(&source[..blank_end])),
+        };
+        let line_offset = lines::start(&text, start);
+        let table = lines::table_header(&text, line_offset)
+            .filter(|_| text[line_offset..].starts_with('|'));
+        let mut shown = table
+            .and_then(|it| it.lines().next())
+            .map_or(String::new(), |row| excerpt(row, 0) + "\n");
+        shown += &excerpt(&text[line_offset..], start - line_offset);
+
+        let shown_match =
+            matches.iter().find(|it| (start..start + LENGTH).contains(&it.range.start));
+        let line = lines::count(&text[..shown_match.map_or(start, |it| it.range.start)]);
+        Snippet {
+            highlights: self.matches(&shown).into_iter().map(|it| it.range).collect(),
+            line: passage.place.line + line.saturating_sub(lines::count(header)),
+            text: shown,
+        }
+    }
+}
+
+/// Where the first match lies of the stretch that shows most of the query.
+fn best_window(matches: &[Match], prose_start: usize) -> Option<usize> {
+    let mut best = None;
+    let mut best_worth = 0.0;
+    for (index, first) in matches.iter().enumerate() {
+        let near = matches[index..]
+            .iter()
+            .take_while(|it| it.range.end <= first.range.start + LENGTH - LEAD);
+        let near: Vec<_> = near.collect();
+        let distinct = near
+            .iter()
+            .enumerate()
+            .filter(|(at, it)| near[..*at].iter().all(|it2| it2.term != it.term));
+        let pairs = near
+            .windows(2)
+            .filter(|it| it[1].range.start <= it[0].range.end + 1 && it[0].term < it[1].term);
+        let worth =
+            distinct.map(|(_, it)| it.weight).sum::<f32>() + 0.05 * pairs.count().min(4) as f32;
+        let worth = if first.range.start < prose_start { worth * 0.45 } else { worth };
+        if worth > best_worth {
+            (best, best_worth) = (Some(first.range.start), worth);
+        }
+    }
+    best
+}
+
+/// Where to start showing text so that the word at `offset` has some context.
+pub(super) fn opening(text: &str, offset: usize) -> usize {
+    let line = lines::start(text, offset);
+    if offset - line <= LEAD {
+        return line;
+    }
+    let from = text.ceil_char_boundary(offset - LEAD);
+    let lead = &text[from..offset];
+    from + lead.rfind(". ").map(|at| at + 2).or(lead.find(' ').map(|at| at + 1)).unwrap_or(0)
+}
+
+/// One line of about [`LENGTH`] bytes from `start` on, with cuts marked.
+pub(super) fn excerpt(text: &str, start: usize) -> String {
+    let mut shown = String::from(if start > 0 { "…" } else { "" });
+    for (index, word) in text[start..].split_whitespace().enumerate() {
+        let room = LENGTH.saturating_sub(shown.len());
+        shown.push_str(if index > 0 { " " } else { "" });
+        if word.len() > room {
+            // Text without spaces is one long word.
+            shown.push_str(if word.len() > LEAD {
+                &word[..word.floor_char_boundary(room)]
+            } else {
+                ""
+            });
+            return shown + "…";
+        }
+        shown.push_str(word);
+    }
+    shown
+}
+
+/// Drops bold marks, page marks and link targets, and keeps every line where it was.
+fn without_markup(markdown: &str) -> String {
+    static MARKUP: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+        let pattern = r"\[([^\]\[\n]*)\]\([^)\s:]*[.#/][^)\s:]*\)|\*\*|<!-- page [0-9]+ -->|<a name=[^>\n]*></a>";
+        regex::Regex::new(pattern).expect("the pattern is valid")
+    });
+    MARKUP.replace_all(markdown, "$1").into_owned()
+}

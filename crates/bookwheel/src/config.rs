@@ -1,0 +1,198 @@
+//! Settings, from flags, the environment and `config.toml`, in that order.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use bookwheel_core::{DEFAULT_MODEL, FolderSettings, ModelSource, Settings};
+use etcetera::BaseStrategy;
+use serde::Deserialize;
+use toml::{Table, Value};
+
+use crate::cli::WORKER;
+use crate::failure::{Failure, Outcome};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Config {
+    inbox: Option<String>,
+    folders: Table,
+    search: SearchConfig,
+}
+
+#[derive(Default, Deserialize)]
+struct SearchConfig {
+    model: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct FolderConfig {
+    path: String,
+    #[serde(default)]
+    read_only: bool,
+}
+
+struct Directories {
+    config: PathBuf,
+    data: PathBuf,
+    cache: PathBuf,
+}
+
+pub fn settings(folder_flags: &[String]) -> Outcome<Settings> {
+    let directories = directories()?;
+    let file = directories.config.join("config.toml");
+    let in_file = |cause: String| Failure::new(format!("{}: {cause}", file.display()));
+    let config = read(&file).map_err(in_file)?;
+    let configured = config
+        .folders
+        .into_iter()
+        .map(|(name, value)| folder_in_config(name, value, &directories.config));
+    let configured = configured.collect::<Result<Vec<_>, _>>().map_err(in_file)?;
+
+    let mut inbox = config.inbox;
+    let mut folders: Vec<_> =
+        folder_flags.iter().map(|flag| folder_in_flag(flag, &configured)).collect();
+    if folders.is_empty() {
+        folders = configured;
+    } else {
+        // The configured inbox need not be among the folders that the flags chose.
+        inbox = inbox.filter(|inbox| {
+            folders
+                .iter()
+                .any(|it| it.address_name().is_ok_and(|name| name == inbox.to_lowercase()))
+        });
+    }
+    if folders.is_empty() {
+        let path = directories.data.join("notes");
+        bookwheel_core::create_private_dir(&path)?;
+        folders.push(FolderSettings { name: None, path, read_only: false });
+    }
+    let model = match variable("BOOKWHEEL_MODEL") {
+        Some(name) => model(&name, Path::new("")),
+        None => model(config.search.model.as_deref().unwrap_or(DEFAULT_MODEL), &directories.config),
+    };
+    Ok(Settings {
+        folders,
+        inbox,
+        model,
+        data_dir: directories.data,
+        cache_dir: directories.cache,
+        converter: converter()?,
+    })
+}
+
+/// The program and arguments of a converter process.
+pub fn converter() -> io::Result<(PathBuf, Vec<String>)> {
+    Ok((env::current_exe()?, vec![WORKER.into()]))
+}
+
+/// A variable that is set and not empty.
+pub fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+fn directories() -> Outcome<Directories> {
+    if let Some(home) = variable("BOOKWHEEL_HOME") {
+        let home = std::path::absolute(expand(&home))?;
+        return Ok(Directories {
+            data: home.join("data"),
+            cache: home.join("cache"),
+            config: home,
+        });
+    }
+    let platform = etcetera::base_strategy::choose_native_strategy()
+        .map_err(|_| Failure::new("cannot find your home directory. Set BOOKWHEEL_HOME."))?;
+    // On macOS the native place for settings is for property lists only.
+    let config =
+        if cfg!(target_os = "macos") { platform.data_dir() } else { platform.config_dir() };
+    let [config, data, cache] =
+        [config, platform.data_dir(), platform.cache_dir()].map(|it| it.join("bookwheel"));
+    Ok(Directories { config, data, cache })
+}
+
+fn read(file: &Path) -> Result<Config, String> {
+    let bytes = match fs::read(file) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Config::default()),
+        bytes => bytes.map_err(|error| error.to_string())?,
+    };
+    let text =
+        bookwheel_convert::text::decode(&bytes).ok_or("it is not text; save it as UTF-8")?.text;
+    let table: Table = text.parse().map_err(|error: toml::de::Error| error.to_string())?;
+    check_keys(&table, "", &["inbox", "folders", "search"])?;
+    if let Some(Value::Table(search)) = table.get("search") {
+        check_keys(search, "search.", &["model"])?;
+    }
+    table.try_into().map_err(|error: toml::de::Error| error.to_string())
+}
+
+fn check_keys(table: &Table, prefix: &str, known: &[&str]) -> Result<(), String> {
+    let Some(unknown) = table.keys().find(|key| !known.contains(&key.as_str())) else {
+        return Ok(());
+    };
+    let nearest =
+        known.iter().min_by_key(|key| strsim::damerau_levenshtein(key, &unknown.to_lowercase()));
+    Err(format!(
+        "`{prefix}{unknown}` is not a setting. The nearest is `{prefix}{}`.",
+        nearest.unwrap_or(&"")
+    ))
+}
+
+/// A relative path starts at the config's own directory, since hosts start servers anywhere.
+fn folder_in_config(name: String, value: Value, base: &Path) -> Result<FolderSettings, String> {
+    let FolderConfig { path, read_only } = match value {
+        Value::String(path) => FolderConfig { path, read_only: false },
+        Value::Table(table) => {
+            check_keys(&table, &format!("folders.{name}."), &["path", "read_only"])?;
+            table.try_into().map_err(|error| format!("`folders.{name}`: {error}"))?
+        }
+        _ => {
+            return Err(format!(
+                "`folders.{name}` must be a path in quotes, or a table with `path`."
+            ));
+        }
+    };
+    Ok(FolderSettings { name: Some(name), path: base.join(expand(&path)), read_only })
+}
+
+/// A folder that the config makes read-only stays so, however it is named.
+fn folder_in_flag(flag: &str, configured: &[FolderSettings]) -> FolderSettings {
+    let named = flag
+        .split_once('=')
+        .filter(|(name, _)| !name.contains(['/', '\\']) && !Path::new(flag).exists());
+    let path = expand(named.map_or(flag, |(_, path)| path));
+    let is_around = |it: &FolderSettings| {
+        Some(path.canonicalize().ok()?.starts_with(it.path.canonicalize().ok()?))
+    };
+    let around = configured.iter().filter(|folder| is_around(folder) == Some(true));
+    let read_only =
+        around.max_by_key(|it| it.path.as_os_str().len()).is_some_and(|it| it.read_only);
+    FolderSettings { name: named.map(|(name, _)| name.to_owned()), path, read_only }
+}
+
+/// Hosts start servers without a shell, so nothing else expands `~`.
+fn expand(path: &str) -> PathBuf {
+    match (Path::new(path).strip_prefix("~"), env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
+    }
+}
+
+fn model(name: &str, base: &Path) -> Option<ModelSource> {
+    if name.eq_ignore_ascii_case("none") {
+        return None;
+    }
+    let folder = base.join(expand(name));
+    if folder.is_dir() || name.starts_with(['.', '~']) || Path::new(name).is_absolute() {
+        return Some(ModelSource::Folder(folder.canonicalize().unwrap_or(folder)));
+    }
+    let cache_home =
+        || variable("XDG_CACHE_HOME").map_or_else(|| expand("~/.cache"), PathBuf::from);
+    let hub_home =
+        || variable("HF_HOME").map_or_else(|| cache_home().join("huggingface"), |it| expand(&it));
+    let is_on = |value: String| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str());
+    Some(ModelSource::Hub {
+        name: name.to_owned(),
+        endpoint: variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into()),
+        cache: variable("HF_HUB_CACHE").map_or_else(|| hub_home().join("hub"), |it| expand(&it)),
+        offline: variable("HF_HUB_OFFLINE").is_some_and(is_on),
+    })
+}

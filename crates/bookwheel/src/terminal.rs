@@ -1,0 +1,65 @@
+//! Writing to a terminal. Text from documents stays text: it can send no escape sequence.
+
+use std::borrow::Cow;
+use std::io::{self, IsTerminal, Write};
+
+use anstyle::{AnsiColor, Style};
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+pub const STRONG: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+pub const MATCH: Style = AnsiColor::Yellow.on_default().bold();
+pub const ADDRESS: Style = AnsiColor::Cyan.on_default();
+pub const ADDED: Style = AnsiColor::Green.on_default();
+pub const REMOVED: Style = AnsiColor::Red.on_default();
+
+/// Standard output, which drops styles and links where they are not wanted.
+pub fn styled() -> impl Write {
+    anstream::stdout().lock()
+}
+
+/// Shows each control character, other than a line end or a tab, as its picture.
+pub fn harmless(text: &str) -> Cow<'_, str> {
+    let is_harmful = |it: char| it.is_control() && !matches!(it, '\n' | '\t');
+    if !text.contains(is_harmful) {
+        return text.into();
+    }
+    let picture =
+        |it: char| char::from_u32(0x2400 + it as u32).filter(|_| it < ' ').unwrap_or('\u{fffd}');
+    text.replace("\r\n", "\n")
+        .chars()
+        .map(|it| if is_harmful(it) { picture(it) } else { it })
+        .collect()
+}
+
+/// Prints a document's text: byte for byte into a pipe, and made harmless on a terminal.
+pub fn print_text(text: &str) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    if !out.is_terminal() {
+        return out.write_all(text.as_bytes());
+    }
+    writeln!(out, "{}", harmless(text.strip_suffix('\n').unwrap_or(text)))
+}
+
+pub fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
+    print_text(&(serde_json::to_string_pretty(value)? + "\n"))
+}
+
+pub fn error(message: &str) {
+    let style = REMOVED.bold();
+    let _ = writeln!(anstream::stderr(), "{style}error:{style:#} {}", harmless(message));
+}
+
+pub fn note(message: &str) {
+    let _ = writeln!(anstream::stderr(), "{FAINT}{}{FAINT:#}", harmless(message));
+}
+
+/// Our own messages go to stderr; the libraries' are left out.
+pub fn start_logging() {
+    let format =
+        tracing_subscriber::fmt::layer().without_time().with_target(false).with_writer(io::stderr);
+    let ours = Targets::new().with_target("bookwheel", LevelFilter::INFO);
+    tracing_subscriber::registry().with(format.log_internal_errors(false)).with(ours).init();
+}
