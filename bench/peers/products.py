@@ -1,0 +1,290 @@
+"""How each product is set up, started and asked."""
+
+import functools
+import json
+import os
+import re
+import socket
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+from urllib.parse import unquote
+
+import install
+from stdio import PATIENCE_SECONDS, Command, Connection, Fault, Json
+
+HITS = 10
+PASSED_ON = re.compile(r"PATH|LANG|NODE_EXTRA_CA_CERTS|SSL_.*|HF_HUB_.*|(?i:.*_proxy)")
+
+
+@dataclass(frozen=True)
+class Found:
+    """The hits' paths within the folder, the best first."""
+
+    paths: list[str]
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Product:
+    """One product on one folder. Everything that it stores goes to `home`."""
+
+    name: ClassVar[str]
+    folder: Path
+    home: Path
+
+    def program(self) -> Command:
+        raise NotImplementedError
+
+    def environment(self) -> dict[str, str]:
+        """Nothing of the user's set-up but what reaches the network."""
+        self.home.mkdir(parents=True, exist_ok=True)
+        passed = {
+            name: value
+            for name, value in os.environ.items()
+            if PASSED_ON.fullmatch(name)
+        }
+        return passed | {"HOME": str(self.home), "DO_NOT_TRACK": "1"}
+
+    def run(self, *arguments: str | Path) -> Output:
+        command, environment = [*self.program(), *arguments], self.environment()
+        started = time.perf_counter()
+        done = subprocess.run(
+            command, env=environment, capture_output=True, text=True, check=False
+        )
+        seconds = time.perf_counter() - started
+        if done.returncode:
+            raise Fault(
+                f"{self.name} {arguments[0]} failed: {(done.stderr or done.stdout)[-2000:]}"
+            )
+        return Output(done.stdout, seconds)
+
+    def connect(self, *arguments: str) -> Connection:
+        return Connection(self.name, [*self.program(), *arguments], self.environment())
+
+
+@dataclass(frozen=True)
+class Bookwheel(Product):
+    name = "Bookwheel"
+    binary: Path
+    with_model: bool
+
+    def program(self) -> Command:
+        return [self.binary, "--folder", f"docs={self.folder}"]
+
+    def environment(self) -> dict[str, str]:
+        model = {} if self.with_model else {"BOOKWHEEL_MODEL": "none"}
+        return {**os.environ, "BOOKWHEEL_HOME": str(self.home), **model}
+
+    def index(self) -> float:
+        seconds = self.run("index").seconds
+        self._check_complete(json.loads(self.run("status", "--json").text))
+        return seconds
+
+    def start(self) -> Connection:
+        return self.connect("serve")
+
+    @contextmanager
+    def settled(self) -> Iterator[Connection]:
+        """A server that has caught up with the folder, and has loaded its model if it has one."""
+        with self.start() as server:
+            status = server.request("resources/read", {"uri": "docs://status"}).result
+            self._check_complete(json.loads(status["contents"][0]["text"]))
+            yield server
+
+    def search(self, server: Connection, query: str) -> Found:
+        answer = server.call("search_knowledge", query=query, limit=HITS)
+        found = answer.result["structuredContent"]
+        if found["pending"]:
+            raise Fault(
+                f"{self.name} had {found['pending']} documents pending for {query!r}"
+            )
+        addresses = (hit["uri"].partition("#")[0] for hit in found["hits"])
+        return Found(
+            [unquote(it.removeprefix("doc://docs/")) for it in addresses],
+            answer.seconds,
+        )
+
+    def read(self, server: Connection, path: str) -> Output:
+        size = (self.folder / path).stat().st_size
+        answer = server.call("read_doc_contents", doc_id=f"docs/{path}", max_chars=size)
+        return Output(answer.result["content"][0]["text"], answer.seconds)
+
+    def append(self, server: Connection, path: str, text: str) -> None:
+        server.call("write_section", doc_id=f"docs/{path}", content=text)
+
+    def _check_complete(self, status: Json) -> None:
+        files = sum(1 for _ in self.folder.rglob("*.md"))
+        [folder] = status["folders"]
+        has_vectors = (
+            status["model"]["state"] == "ready"
+            and not folder["passages_without_vectors"]
+        )
+        if (status["documents"], status["pending"], has_vectors) != (
+            files,
+            0,
+            self.with_model,
+        ):
+            raise Fault(
+                f"{self.name} has not indexed the {files} files as asked: {status}"
+            )
+
+
+class Qmd(Product):
+    name = "qmd 2.8.3"
+    NEVER_INDEXED = frozenset({"node_modules", "vendor", "dist", "build"})
+
+    @classmethod
+    def indexes(cls, path: str) -> bool:
+        return cls.NEVER_INDEXED.isdisjoint(path.split("/"))
+
+    def program(self) -> Command:
+        return [
+            install.node(),
+            install.npm_package("@tobilu/qmd", _version(self)) / "bin/qmd",
+        ]
+
+    def environment(self) -> dict[str, str]:
+        return super().environment() | {
+            "QMD_FORCE_CPU": "1",
+            "HF_ENDPOINT": _dead_end(),
+        }
+
+    def index(self) -> tuple[float, int]:
+        """Gives the time and the number of files."""
+        output = self.run("collection", "add", self.folder, "--name", "docs")
+        if not (count := re.search(r"Indexed: ([1-9]\d*) new", output.text)):
+            raise Fault(f"{self.name} indexed nothing: {output.text}")
+        return output.seconds, int(count[1])
+
+    def start(self) -> Connection:
+        return self.connect("mcp")
+
+    def search(self, server: Connection, query: str) -> Found:
+        searches = [{"type": "lex", "query": query}]
+        answer = server.call("query", searches=searches, rerank=False, limit=HITS)
+        hits = answer.result["structuredContent"]["results"]
+        return Found(
+            [hit["file"].removeprefix("docs/") for hit in hits], answer.seconds
+        )
+
+    def read(self, server: Connection, path: str) -> Output:
+        answer = server.call("get", file=f"docs/{path}", lineNumbers=False)
+        return Output(answer.result["content"][0]["resource"]["text"], answer.seconds)
+
+
+class LocalRag(Product):
+    name = "mcp-local-rag 0.19.1"
+
+    def program(self) -> Command:
+        return [install.node(), self._package() / "dist/index.js"]
+
+    def environment(self) -> dict[str, str]:
+        return super().environment() | {
+            "BASE_DIR": str(self.folder),
+            "DB_PATH": str(self.home / "index"),
+            "CACHE_DIR": str(self._package().parents[1] / "models"),
+            "ORT_DISABLE_TELEMETRY": "1",
+        }
+
+    def index(self) -> float:
+        """The time leaves out the server's start."""
+        with self.connect() as server:
+            started = time.perf_counter()
+            job = _json_in_text(server, "sync_start")["jobId"]
+            while (status := _json_in_text(server, "sync_status", jobId=job))[
+                "state"
+            ] == "running":
+                if time.perf_counter() - started > 10 * PATIENCE_SECONDS:
+                    break
+                time.sleep(0.1)
+            seconds = time.perf_counter() - started
+        files = sum(1 for _ in self.folder.rglob("*.md"))
+        if status["state"] != "succeeded" or status["summary"]["upserted"] != files:
+            raise Fault(f"{self.name} has not embedded the {files} files: {status}")
+        return seconds
+
+    def _package(self) -> Path:
+        return install.npm_package("mcp-local-rag", _version(self))
+
+
+class BasicMemory(Product):
+    """It rewrites the files that it indexes, so its folder must be a copy."""
+
+    name = "basic-memory 0.24.1"
+
+    def program(self) -> Command:
+        # It has no setting for keywords alone, but without sqlite-vec it makes no vectors.
+        return [
+            install.python_program("basic-memory", _version(self), without="sqlite-vec")
+        ]
+
+    def environment(self) -> dict[str, str]:
+        return super().environment() | {
+            "BASIC_MEMORY_HOME": str(self.folder),
+            "BASIC_MEMORY_NO_PROMOS": "1",
+            "BASIC_MEMORY_AUTO_UPDATE": "false",
+            "BASIC_MEMORY_FORCE_LOCAL": "true",
+            "BASIC_MEMORY_DEFAULT_SEARCH_TYPE": "text",
+            "BASIC_MEMORY_UMAMI_HOST": _dead_end(),
+            "BASIC_MEMORY_CLOUD_HOST": _dead_end(),
+            "FASTMCP_CHECK_FOR_UPDATES": "off",
+            "HF_HUB_OFFLINE": "1",
+            "ORT_DISABLE_TELEMETRY": "1",
+            "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+        }
+
+    def index(self) -> None:
+        self.run("project", "list")
+        self.run("reindex", "--search")
+
+    def start(self) -> Connection:
+        return self.connect("mcp")
+
+    def search(self, server: Connection, query: str) -> Found:
+        answer = server.call(
+            "search_notes",
+            query=query,
+            search_type="text",
+            page_size=HITS,
+            output_format="json",
+        )
+        hits = json.loads(answer.result["content"][0]["text"])["results"]
+        return Found([hit["file_path"] for hit in hits], answer.seconds)
+
+    def append(self, server: Connection, path: str, text: str) -> None:
+        server.call("edit_note", identifier=path, operation="append", content=text)
+
+
+def _version(peer: Product) -> str:
+    return peer.name.split()[-1]
+
+
+def _json_in_text(server: Connection, tool: str, **arguments: object) -> Json:
+    parsed: Json = json.loads(
+        server.call(tool, **arguments).result["content"][0]["text"]
+    )
+    return parsed
+
+
+def _dead_end() -> str:
+    """Where a peer's telemetry and downloads are sent, to be refused."""
+    return f"http://127.0.0.1:{_held_port().getsockname()[1]}"
+
+
+@functools.cache
+def _held_port() -> socket.socket:
+    """Bound and never listening, so that no other program can be on it."""
+    held = socket.socket()
+    held.bind(("127.0.0.1", 0))
+    return held
