@@ -6,6 +6,7 @@ DATA holds `files/` and `expected.jsonl`; docs/formats.md describes both.
 
 import argparse
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -17,6 +18,17 @@ from pathlib import Path
 
 MARKITDOWN_VERSION = "0.1.10"
 MARKITDOWN_EXTRAS = "docx,outlook,pdf,pptx,xls,xlsx"
+
+# The names that a worker process takes. It tells Office formats apart by their content.
+WORKER_FORMATS = {
+    ".txt": "Text",
+    ".csv": "Csv",
+    ".html": "Html",
+    ".ipynb": "Notebook",
+    ".eml": "Mail",
+    ".msg": "Mail",
+    ".pdf": "Pdf",
+}
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
@@ -93,6 +105,33 @@ def run_bookwheel(program: Path, case: Case) -> Outcome:
     return Outcome(done.stdout, error, children_cpu_seconds() - before)
 
 
+def time_worker(program: Path, results: list[Result]) -> float:
+    """CPU seconds for one worker process to convert these files, as in a server."""
+    before = children_cpu_seconds()
+    with subprocess.Popen(
+        [program, "convert-worker"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env={**os.environ, "RAYON_NUM_THREADS": "1"},
+    ) as worker:
+        assert worker.stdin and worker.stdout
+        next(line for line in worker.stdout if line.startswith(b"bookwheel-convert"))
+        for result in results:
+            path = result.case.path
+            content = path.read_bytes()
+            request = {
+                "format": WORKER_FORMATS.get(path.suffix.lower(), "Word"),
+                "memory_bytes": 2**31,
+            }
+            worker.stdin.write(json.dumps([request, len(content)]).encode() + b"\n")
+            worker.stdin.write(content)
+            worker.stdin.flush()
+            _, length = json.loads(worker.stdout.readline())
+            if worker.stdout.read(length).decode() != result.ours.markdown:
+                sys.exit(f"the worker and the command differ on {path}")
+    return children_cpu_seconds() - before
+
+
 def run_markitdown(python: Path, cases: list[Case]) -> list[Outcome]:
     command = [python, HERE / "run_markitdown.py", *(case.path for case in cases)]
     before = children_cpu_seconds()
@@ -104,17 +143,19 @@ def run_markitdown(python: Path, cases: list[Case]) -> list[Outcome]:
     return outcomes
 
 
-def table_row(label: str, results: list[Result]) -> str:
+def table_row(program: Path, label: str, results: list[Result]) -> str:
     phrases = sum(len(one.case.phrases) for one in results)
     our_finds = phrases - sum(len(one.ours.missed_phrases(one.case)) for one in results)
     their_finds = phrases - sum(
         len(one.theirs.missed_phrases(one.case)) for one in results
     )
-    our_cpu = sum(one.ours.cpu_seconds for one in results)
+    our_cpu = time_worker(program, results)
+    command_cpu = sum(one.ours.cpu_seconds for one in results)
     their_cpu = sum(one.theirs.cpu_seconds for one in results)
     return (
         f"| {label} | {len(results)} | {phrases} | {our_finds} | {their_finds} "
-        f"| {our_cpu * 1000:,.0f} | {their_cpu * 1000:,.0f} | {their_cpu / our_cpu:.1f}x |"
+        f"| {our_cpu * 1000:,.0f} | {their_cpu * 1000:,.0f} | {their_cpu / our_cpu:.1f}x "
+        f"| {command_cpu * 1000:,.0f} |"
     )
 
 
@@ -128,18 +169,18 @@ def describe_refusal(outcome: Outcome, cause: str) -> str:
     )
 
 
-def report(results: list[Result]) -> None:
+def report(program: Path, results: list[Result]) -> None:
     by_format = defaultdict(list)
     for result in results:
         by_format[result.case.path.suffix.lower()].append(result)
     print(
         "| Format | Files | Phrases | Bookwheel finds | markitdown finds "
-        "| Bookwheel CPU ms | markitdown CPU ms | Less CPU |"
+        "| Bookwheel CPU ms | markitdown CPU ms | Less CPU | Bookwheel as commands, ms |"
     )
-    print("| --- |" + " ---: |" * 7)
+    print("| --- |" + " ---: |" * 8)
     for ending, group in sorted(by_format.items()):
-        print(table_row(f"`{ending}`", group))
-    print(table_row("all", results), end="\n\n")
+        print(table_row(program, f"`{ending}`", group))
+    print(table_row(program, "all", results), end="\n\n")
 
     for result in results:
         name = result.case.path.name
@@ -169,7 +210,9 @@ def main() -> None:
     program = arguments.bookwheel or build_bookwheel()
     theirs = run_markitdown(install_markitdown(), cases)
     ours = [run_bookwheel(program, case) for case in cases]
-    report([Result(*fields) for fields in zip(cases, ours, theirs, strict=True)])
+    report(
+        program, [Result(*fields) for fields in zip(cases, ours, theirs, strict=True)]
+    )
 
 
 if __name__ == "__main__":
