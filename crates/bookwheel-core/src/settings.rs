@@ -23,12 +23,14 @@ pub struct Settings {
     pub converter: (PathBuf, Vec<String>),
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct FolderSettings {
     /// By default, made from the last component of the path.
     pub name: Option<String>,
     pub path: PathBuf,
     pub read_only: bool,
+    /// Directories inside it that must not be written to, by their canonical paths.
+    pub read_only_inside: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone)]

@@ -64,7 +64,7 @@ pub fn settings(folder_flags: &[String]) -> Outcome<Settings> {
     if folders.is_empty() {
         let path = directories.data.join("notes");
         bookwheel_core::create_private_dir(&path)?;
-        folders.push(FolderSettings { name: None, path, read_only: false });
+        folders.push(FolderSettings { path, ..FolderSettings::default() });
     }
     let model = match variable("BOOKWHEEL_MODEL") {
         Some(name) => model(&name, Path::new("")),
@@ -150,7 +150,7 @@ fn folder_in_config(name: String, value: Value, base: &Path) -> Result<FolderSet
             ));
         }
     };
-    Ok(FolderSettings { name: Some(name), path: base.join(expand(&path)), read_only })
+    Ok(FolderSettings { name: Some(name), path: base.join(expand(&path)), read_only, read_only_inside: Vec::new() })
 }
 
 /// A folder that the config makes read-only stays so, however it is named.
@@ -159,13 +159,16 @@ fn folder_in_flag(flag: &str, configured: &[FolderSettings]) -> FolderSettings {
         .split_once('=')
         .filter(|(name, _)| !name.contains(['/', '\\']) && !Path::new(flag).exists());
     let path = expand(named.map_or(flag, |(_, path)| path));
-    let is_around = |it: &FolderSettings| {
-        Some(path.canonicalize().ok()?.starts_with(it.path.canonicalize().ok()?))
-    };
-    let around = configured.iter().filter(|folder| is_around(folder) == Some(true));
-    let read_only =
-        around.max_by_key(|it| it.path.as_os_str().len()).is_some_and(|it| it.read_only);
-    FolderSettings { name: named.map(|(name, _)| name.to_owned()), path, read_only }
+    let root = path.canonicalize().unwrap_or_default();
+    let configured = configured.iter().filter_map(|it| Some((it.path.canonicalize().ok()?, it.read_only)));
+    let (around, others): (Vec<_>, Vec<_>) = configured.partition(|(other, _)| root.starts_with(other));
+    let inside = others.into_iter().filter(|(other, read_only)| *read_only && other.starts_with(&root));
+    FolderSettings {
+        name: named.map(|(name, _)| name.to_owned()),
+        read_only: around.iter().max().is_some_and(|(_, read_only)| *read_only),
+        read_only_inside: inside.map(|(other, _)| other).collect(),
+        path,
+    }
 }
 
 /// Hosts start servers without a shell, so nothing else expands `~`.

@@ -4,7 +4,7 @@ mod readers;
 mod reconcile;
 pub(crate) mod watch;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -28,6 +28,7 @@ const CACHE_VERSION: u32 = 1;
 pub(crate) struct Folder {
     pub name: String,
     pub read_only: bool,
+    pub read_only_inside: Vec<PathBuf>,
     pub disk: Disk,
     pub index: Index,
     pub converter: Converter,
@@ -59,6 +60,7 @@ impl Folder {
         Ok(Self {
             name: folder.address_name()?,
             read_only: folder.read_only,
+            read_only_inside: folder.read_only_inside.clone(),
             disk,
             index: Index::new(cache.join("index"), lock("index")),
             converter: Converter { workers: workers.clone(), cache: cache.join("converted") },

@@ -18,8 +18,10 @@ use crate::index::entry::Entry;
 use crate::index::schema::{Record, State};
 use crate::index::snapshot::Snapshot;
 
-/// A commit holds the index's lock, so each is bounded.
-const BATCH_TIME: Duration = Duration::from_millis(600);
+/// The first commit comes soon. Later ones take in more, as each leaves segments to merge, but
+/// stay bounded, as each holds the index's lock.
+const FIRST_BATCH_TIME: Duration = Duration::from_millis(500);
+const LONGEST_BATCH_TIME: Duration = Duration::from_secs(2);
 const BATCH_BYTES: usize = 24 << 20;
 const READ_PATIENCE: Duration = Duration::from_secs(30);
 const CONVERT_PATIENCE: Duration = Duration::from_secs(600);
@@ -107,10 +109,11 @@ impl Folder {
         };
         let patience = if pass == Pass::Conversion { CONVERT_PATIENCE } else { READ_PATIENCE };
         let mut readers = Readers::start(files, patience, Box::new(read));
+        let mut batch_time = FIRST_BATCH_TIME;
         while readers.remaining > 0 || !removed.is_empty() {
             let remaining = readers.remaining;
             let mut update = Update {
-                put: readers.batch(BATCH_TIME, BATCH_BYTES),
+                put: readers.batch(batch_time, BATCH_BYTES),
                 remove: std::mem::take(&mut removed),
             };
             // Another process may have got there first, and the disk may have moved on.
@@ -120,6 +123,7 @@ impl Folder {
                 update
             })?;
             on_commit(remaining - readers.remaining);
+            batch_time = LONGEST_BATCH_TIME.min(batch_time * 2);
         }
         Ok(())
     }

@@ -149,6 +149,9 @@ impl Ledger {
     /// Whether this process may write there: a folder inside a read-only one is not a way in.
     pub fn check_writable(&self, id: &DocId) -> Result<()> {
         let file = self.folder(id).1.root().join(&id.path);
+        if let Some(fenced) = self.folder(id).1.read_only_inside.iter().find(|it| file.starts_with(it)) {
+            return Err(Error::ReadOnly(fenced.display().to_string()));
+        }
         let around = self.folders.iter().map(|it| &it.1).filter(|it| file.starts_with(it.root()));
         let nearest = around.max_by_key(|it| (it.root().as_os_str().len(), it.read_only));
         match [&self.folder(id).1].into_iter().chain(nearest).find(|folder| folder.read_only) {

@@ -168,7 +168,8 @@ pub(crate) fn terms(word: &str) -> Vec<String> {
     let word = &word[..word.floor_char_boundary(MAX_WORD_BYTES)];
     let mut terms = vec![stem(word)];
     if is_whole && word.bytes().skip(1).any(|byte| byte == b'_' || byte.is_ascii_uppercase()) {
-        for term in parts(word).into_iter().map(stem) {
+        // Joined, `get_user_id` is the same word as `getUserId`.
+        for term in parts(word).into_iter().chain([&*word.replace('_', "")]).map(stem) {
             if !terms.contains(&term) {
                 terms.push(term);
             }

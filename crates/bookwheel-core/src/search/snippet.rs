@@ -82,11 +82,14 @@ impl<'a> Marker<'a> {
         let prose_start = line_start(lines::count(&source[..blank_end]) + usize::from(has_heading));
         let prose_start = text.len() - text[prose_start..].trim_start().len();
 
-        let matches = self.matches(&text);
+        let mut matches = self.matches(&text);
+        let heading_start = line_start(lines::count(&source[..blank_end]));
+        let in_body: Vec<_> = matches.iter().filter(|it| it.range.start >= heading_start).map(|it| it.term).collect();
+        matches.retain(|it| it.range.start >= heading_start || !in_body.contains(&it.term));
         let start = match best_window(&matches, prose_start) {
             Some(first) => opening(&text, first),
             None if prose_start < text.len() => prose_start,
-            None => line_start(lines::count(&source[..blank_end])),
+            None => heading_start,
         };
         let line_offset = lines::start(&text, start);
         let table = lines::table_header(&text, line_offset)
@@ -164,10 +167,10 @@ pub(super) fn excerpt(text: &str, start: usize) -> String {
     shown
 }
 
-/// Drops bold marks, page marks and link targets, and keeps every line where it was.
+/// Drops the marks of headings, bold text and pages, and link targets, and keeps every line where it was.
 fn without_markup(markdown: &str) -> String {
     static MARKUP: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-        let pattern = r"\[([^\]\[\n]*)\]\([^)\s:]*[.#/][^)\s:]*\)|\*\*|<!-- page [0-9]+ -->|<a name=[^>\n]*></a>";
+        let pattern = r"(?m)^#{1,6} +|\[([^\]\[\n]*)\]\([^)\s:]*[.#/][^)\s:]*\)|\*\*|<!-- page [0-9]+ -->|<a name=[^>\n]*></a>";
         regex::Regex::new(pattern).expect("the pattern is valid")
     });
     MARKUP.replace_all(markdown, "$1").into_owned()

@@ -67,7 +67,7 @@ impl Bookwheel {
     }
 
     /// The documents that have a tag, or one nested under it.
-    #[resource("docs://tags/{+tag}", title = "Documents with a tag", mime_type = "application/json", complete(tag = Self::complete_tag))]
+    #[resource("docs://tags/{tag}", title = "Documents with a tag", mime_type = "application/json", complete(tag = Self::complete_tag))]
     async fn tagged(&self, tag: String) -> Answer<Content> {
         let filter = Filter { tags: vec![tag], ..Filter::default() };
         self.json(move |shelf| Ok(shelf.list(&filter, Order::ById, None, usize::MAX)?.documents))

@@ -1,0 +1,95 @@
+use std::fs;
+use std::process::Stdio;
+
+use serde_json::json;
+
+use crate::support::{Home, eventually};
+
+const LIST_CHANGED: &str = "notifications/resources/list_changed";
+
+#[test]
+fn saves_are_found_however_an_editor_makes_them() {
+    let home = Home::with(&[("a.md", "first")]);
+    let mut session = home.serve();
+    assert_eq!(session.find("first"), ["a.md"]);
+    home.write("a.md", "other");
+    eventually(|| session.find("other") == ["a.md"]);
+    home.write(".a.md.swp", "third");
+    fs::rename(home.note(".a.md.swp"), home.note("a.md")).unwrap();
+    eventually(|| session.find("third") == ["a.md"]);
+    assert!(session.find("first other").is_empty());
+    fs::remove_file(home.note("a.md")).unwrap();
+    eventually(|| session.find("third").is_empty());
+}
+
+#[test]
+fn directories_that_come_move_and_come_again_are_followed() {
+    let home = Home::new();
+    let mut session = home.serve();
+    assert!(session.find("gears").is_empty());
+    home.write("a/b/c.md", "gears");
+    eventually(|| session.find("gears") == ["a/b/c.md"]);
+    fs::rename(home.note("a"), home.note("z")).unwrap();
+    eventually(|| session.find("gears") == ["z/b/c.md"]);
+    home.write("z/b/d.md", "levers");
+    eventually(|| session.find("levers") == ["z/b/d.md"]);
+    fs::remove_dir_all(home.note("z")).unwrap();
+    home.write("z/b/e.md", "pulleys");
+    eventually(|| session.find("pulleys") == ["z/b/e.md"] && session.find("levers").is_empty());
+    home.write("z/b/e.md", "wedges");
+    eventually(|| session.find("wedges") == ["z/b/e.md"]);
+}
+
+#[test]
+fn a_changed_rule_takes_effect() {
+    let home = Home::with(&[("drafts/a.md", "gears")]);
+    let mut session = home.serve();
+    assert_eq!(session.find("gears"), ["drafts/a.md"]);
+    home.write(".gitignore", "drafts/\n");
+    session.refusal("read_doc_contents", json!({"doc_id": "notes/drafts/a.md"}));
+    eventually(|| session.find("gears").is_empty());
+    fs::remove_file(home.note(".gitignore")).unwrap();
+    eventually(|| session.find("gears") == ["drafts/a.md"]);
+}
+
+#[test]
+fn subscribers_hear_of_their_own_resources_in_their_own_spelling() {
+    let home = Home::with(&[("my plan.md", "# Goals\nold"), ("quiet.md", "x"), ("b.md", "y")]);
+    let (mut session, mut other) = (home.serve(), home.serve());
+    let uris = ["doc://notes/my%20plan.md", "doc://notes%2Fmy%20plan.md#goals", "docs://outline/my plan.md", "docs://status"];
+    session.find("old");
+    uris.iter().chain(&["doc://notes/quiet.md", "docs://tags", "docs://documents"]).for_each(|uri| session.subscribe(uri));
+    session.notifications.clear();
+    other.edit("my plan.md", "old", "new");
+    uris.iter().for_each(|uri| session.updated(uri));
+    session.result("ping", json!({}));
+    assert!(session.notifications.is_empty(), "{:?}", session.notifications);
+
+    home.write("b.md", "#tagged [[my plan]]");
+    ["docs://tags", uris[2]].iter().for_each(|uri| session.updated(uri));
+    home.write("new.md", "z");
+    session.updated("docs://documents");
+    session.notified(LIST_CHANGED, None);
+}
+
+#[test]
+fn commands_and_servers_share_one_index() {
+    let home = Home::new();
+    (0..300).for_each(|number| home.write(&format!("{number}.md"), format!("gears word{number}")));
+    let mut session = home.serve();
+    let runs: Vec<_> = (0..3).map(|_| home.command(&["index"]).stdout(Stdio::piped()).spawn().unwrap()).collect();
+    for run in runs {
+        assert_eq!(run.wait_with_output().unwrap().stdout, b"Indexed 300 documents.\n");
+    }
+    assert_eq!(session.found(json!({"query": "gears", "limit": 1000})).len(), 300);
+}
+
+#[test]
+fn a_change_that_keeps_size_and_date_is_seen_at_the_next_start() {
+    let home = Home::with(&[("a.md", "first")]);
+    home.run(&["index"]);
+    let modified = fs::metadata(home.note("a.md")).unwrap().modified().unwrap();
+    home.write("a.md", "other");
+    fs::File::open(home.note("a.md")).unwrap().set_modified(modified).unwrap();
+    assert_eq!(home.serve().find("other"), ["a.md"]);
+}
