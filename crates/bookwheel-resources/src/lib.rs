@@ -107,3 +107,8 @@ pub use self::{
     server::{ClientLog, Connection, Parameters, Server, ServerBuilder},
     transport::MAX_LINE_BYTES,
 };
+
+/// Compiles the README's example.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

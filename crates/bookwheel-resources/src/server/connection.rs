@@ -204,15 +204,21 @@ impl<S: Send + Sync + 'static> ServerHandler for Connection<S> {
         Some(self.streams.accept(&self.shared.parts.resources, requested))
     }
 
-    async fn listen(&self, stream: SubscriptionContext) -> Result<(), ErrorData> {
-        tokio::select! {
-            // The stream goes first, so that it always collects its mailbox.
-            biased;
-            () = self.streams.run(&stream) => {}
-            () = stream.cancelled() => {}
-            () = self.closing.cancelled() => {}
-        }
-        Ok(())
+    fn listen(
+        &self,
+        stream: SubscriptionContext,
+    ) -> impl Future<Output = Result<(), ErrorData>> + Send + '_ {
+        // Boxed for the reason given at `unless_cancelled`.
+        Box::pin(async move {
+            tokio::select! {
+                // The stream goes first, so that it always collects its mailbox.
+                biased;
+                () = self.streams.run(&stream) => {}
+                () = stream.cancelled() => {}
+                () = self.closing.cancelled() => {}
+            }
+            Ok(())
+        })
     }
 
     #[expect(deprecated, reason = "the older revisions have logging")]

@@ -3,6 +3,7 @@
 mod endpoint;
 mod events;
 mod options;
+mod shortcut;
 
 use std::{convert::Infallible, io, net::SocketAddr, sync::Arc, time::Duration};
 
@@ -24,8 +25,11 @@ use tokio_util::{
     task::TaskTracker,
 };
 
-use self::endpoint::Endpoint;
 pub use self::options::HttpOptions;
+use self::{
+    endpoint::Endpoint,
+    shortcut::{Precedent, Shortcut},
+};
 use crate::Server;
 
 const PATH: &str = "/mcp";
@@ -81,6 +85,7 @@ impl<S: Send + Sync + 'static> Server<S> {
                 Arc::new(sessions()),
                 options.rmcp_config(address),
             ),
+            shortcut: Shortcut::new(self),
             bearer: options.bearer,
             open_posts: TaskTracker::new(),
         };
@@ -118,10 +123,10 @@ async fn listen<S: Send + Sync + 'static>(
         };
         // Without this, an event can wait 40 ms for the last one's acknowledgment.
         let _ = stream.set_nodelay(true);
-        let endpoint = endpoint.clone();
+        let (endpoint, precedent) = (endpoint.clone(), Arc::new(Precedent::default()));
         let service = service_fn(move |request| {
-            let endpoint = endpoint.clone();
-            Box::pin(async move { Ok::<_, Infallible>(endpoint.answer(request).await) })
+            let (endpoint, precedent) = (endpoint.clone(), precedent.clone());
+            async move { Ok::<_, Infallible>(endpoint.answer(request, &precedent).await) }
         });
         let connection = http1::Builder::new()
             .timer(TokioTimer::new())

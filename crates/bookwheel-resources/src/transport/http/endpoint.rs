@@ -1,6 +1,6 @@
 //! One HTTP request: its path and token, and then `rmcp`'s Streamable HTTP service.
 
-use http_body_util::{BodyExt, Empty, Full};
+use http_body_util::{BodyExt, Either, Full};
 use hyper::{
     HeaderMap, Method, Request, StatusCode,
     body::{Body, Bytes, Incoming},
@@ -11,24 +11,34 @@ use rmcp::transport::{
 };
 use tokio_util::task::TaskTracker;
 
-use super::{PATH, events, options::BearerHook};
+use super::{
+    PATH, events,
+    options::BearerHook,
+    shortcut::{Precedent, Shortcut, is_stateless_read, plain_read},
+};
 use crate::Connection;
 
 type Response = hyper::Response<events::AnyBody>;
+/// Still on the wire, or read already.
+type RequestBody = Either<Incoming, Full<Bytes>>;
 
 pub(super) struct Endpoint<S> {
     pub(super) mcp: StreamableHttpService<Connection<S>, LocalSessionManager>,
+    pub(super) shortcut: Shortcut<S>,
     pub(super) bearer: Option<BearerHook>,
     /// The POSTs whose answers are not yet complete.
     pub(super) open_posts: TaskTracker,
 }
 
 impl<S: Send + Sync + 'static> Endpoint<S> {
-    pub(super) async fn answer(&self, mut request: Request<Incoming>) -> Response {
+    pub(super) async fn answer(
+        &self,
+        mut request: Request<Incoming>,
+        precedent: &Precedent,
+    ) -> Response {
         if request.uri().path() != PATH {
             return plain(StatusCode::NOT_FOUND, "Nothing is here. The MCP endpoint is /mcp.\n");
         }
-        let open_post = (request.method() == Method::POST).then(|| self.open_posts.token());
         if let Some(identify) = &self.bearer {
             let identity = match bearer_token(request.headers()) {
                 Some(token) => identify(token.to_owned()).await,
@@ -39,26 +49,60 @@ impl<S: Send + Sync + 'static> Endpoint<S> {
                 None => return self.refuse(request).await,
             }
         }
-        let response = self.mcp.handle(request).await;
-        match open_post {
-            Some(open_post) if response.body().size_hint().exact().is_none() => {
-                let (head, body) = response.into_parts();
-                Response::from_parts(head, events::start(body, open_post).await)
+        if request.method() != Method::POST {
+            return self.pass_to_rmcp(request.map(Either::Left)).await;
+        }
+        let open_post = self.open_posts.token();
+        let response = if is_stateless_read(request.headers()) {
+            self.read(request, precedent).await
+        } else {
+            self.pass_to_rmcp(request.map(Either::Left)).await
+        };
+        if response.body().size_hint().exact().is_some() {
+            return response;
+        }
+        let (head, body) = response.into_parts();
+        Response::from_parts(head, events::start(body, open_post).await)
+    }
+
+    async fn pass_to_rmcp(&self, request: Request<RequestBody>) -> Response {
+        // Boxed, or its seven kilobytes would be copied with each future that holds it.
+        Box::pin(self.mcp.handle(request)).await
+    }
+
+    async fn read(&self, request: Request<Incoming>, precedent: &Precedent) -> Response {
+        let (head, body) = request.into_parts();
+        let limit = self.mcp.config.max_request_body_bytes as u64;
+        if !precedent.covers(&head) || body.size_hint().exact().is_none_or(|length| length > limit)
+        {
+            let (uri, headers) = (head.uri.clone(), head.headers.clone());
+            let response = self.pass_to_rmcp(Request::from_parts(head, Either::Left(body))).await;
+            if response.status() == StatusCode::OK {
+                precedent.set(uri, headers);
             }
-            _ => response,
+            return response;
+        }
+        let Ok(body) = body.collect().await.map(|body| body.to_bytes()) else {
+            return plain(StatusCode::BAD_REQUEST, "The body was cut short. Send it again.\n");
+        };
+        let Some(read) = plain_read(&head, &body) else {
+            return self.pass_to_rmcp(Request::from_parts(head, Either::Right(body.into()))).await;
+        };
+        match serde_json::to_vec(&self.shortcut.read(head, read).await) {
+            Ok(json) => whole(StatusCode::OK, "application/json", json.into()),
+            Err(_) => plain(StatusCode::INTERNAL_SERVER_ERROR, "The answer is not JSON.\n"),
         }
     }
 
     /// 401, unless the `Host` or `Origin` is foreign, which no token would mend.
-    async fn refuse(&self, request: Request<Incoming>) -> Response {
+    async fn refuse(&self, mut request: Request<Incoming>) -> Response {
         let challenge = match bearer_token(request.headers()) {
             Some(_) => r#"Bearer error="invalid_token""#,
             None => "Bearer",
         };
         // `rmcp` checks those two headers first, and does nothing else for this method.
-        let mut probe = request.map(|_| Empty::<Bytes>::new());
-        *probe.method_mut() = Method::OPTIONS;
-        let verdict = self.mcp.handle(probe).await;
+        *request.method_mut() = Method::OPTIONS;
+        let verdict = self.pass_to_rmcp(request.map(Either::Left)).await;
         if verdict.status() == StatusCode::FORBIDDEN {
             return verdict;
         }
@@ -75,8 +119,12 @@ fn bearer_token(headers: &HeaderMap) -> Option<&str> {
 }
 
 fn plain(status: StatusCode, text: &'static str) -> Response {
-    let mut response = Response::new(Full::from(text).boxed());
+    whole(status, "text/plain", text.into())
+}
+
+fn whole(status: StatusCode, content_type: &'static str, body: Bytes) -> Response {
+    let mut response = Response::new(Full::new(body).boxed());
     *response.status_mut() = status;
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("text/plain"));
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
     response
 }
