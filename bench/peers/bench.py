@@ -10,6 +10,9 @@ import corpus
 from corpus import Page
 from products import Bookwheel, Qmd
 
+# qmd or basic-memory leaves out directories of these names, whatever they hold.
+SKIPPED_BY_PEERS = {"build", "dist", "node_modules", "vendor"}
+
 
 @dataclass
 class Bench:
@@ -51,7 +54,11 @@ class Bench:
 
     @functools.cached_property
     def pages_in_both(self) -> list[Page]:
-        return [page for page in self.pages if Qmd.indexes(page.path)]
+        return [
+            page
+            for page in self.pages
+            if SKIPPED_BY_PEERS.isdisjoint(page.path.split("/"))
+        ]
 
     @functools.cached_property
     def by_keywords(self) -> Bookwheel:

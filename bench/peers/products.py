@@ -142,11 +142,6 @@ class Bookwheel(Product):
 
 class Qmd(Product):
     name = "qmd 2.8.3"
-    NEVER_INDEXED = frozenset({"node_modules", "vendor", "dist", "build"})
-
-    @classmethod
-    def indexes(cls, path: str) -> bool:
-        return cls.NEVER_INDEXED.isdisjoint(path.split("/"))
 
     def program(self) -> Command:
         return [

@@ -100,7 +100,9 @@ def read(bench: Bench) -> Iterator[Row]:
 
 
 def embed(bench: Bench) -> Iterator[Row]:
-    sample = corpus.up_to_size(bench.shuffled(bench.pages, "embed"), EMBEDDED_BYTES)
+    sample = corpus.up_to_size(
+        bench.shuffled(bench.pages_in_both, "embed"), EMBEDDED_BYTES
+    )
     # The warm-up, on one page, downloads each side's model.
     folders = [bench.copy(sample[:1]), *[bench.copy(sample)] * bench.rounds]
     ours, theirs = _in_turns(
@@ -131,7 +133,7 @@ def memory(bench: Bench) -> Iterator[Row]:
 
 
 def edit(bench: Bench) -> Iterator[Row]:
-    sample = bench.shuffled(bench.pages, "edit")[:EDITED_FOLDER_FILES]
+    sample = bench.shuffled(bench.pages_in_both, "edit")[:EDITED_FOLDER_FILES]
     random = bench.random("new words")
     edits = [
         (page.path, "".join(random.choices("bcdfghjklmnpqrtvwxz", k=12)))
