@@ -5,7 +5,7 @@ use std::path::Path;
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher};
 
-use crate::address::{Reading, ends_with_path, loose, readings, stem};
+use crate::address::{Reading, ends_with_path, file_name, loose, readings, stem};
 use crate::disk::relative_to;
 use crate::error::refuse;
 use crate::{Cancel, DocId, Error, Result, Shelf};
@@ -31,8 +31,12 @@ impl Shelf {
             Err(error) if !error.is_not_found() => return Err(error),
             other => other.err(),
         };
+        let wanted: Vec<_> = names.iter().map(|it| loose(file_name(&it.name))).collect();
+        let mut ids = self.ids_where(|path| {
+            let name = loose(file_name(path));
+            wanted.iter().any(|wanted| name.starts_with(wanted))
+        })?;
         // A file that was saved a moment ago may not be in the index yet.
-        let mut ids = self.all_ids()?;
         for folder in &self.0.folders {
             for path in names.iter().filter_map(|name| folder.disk.find(&name.name).ok()?) {
                 if !ids.contains(&folder.id(&path)) {
@@ -48,7 +52,7 @@ impl Shelf {
             return Ok(target);
         }
         let asked = &names[names.len() - 1].name;
-        Err(refusal.unwrap_or_else(|| not_found(asked, &ids)))
+        Err(refusal.map_or_else(|| self.all_ids().map(|ids| not_found(asked, &ids)), Ok)?)
     }
 
     /// Without the index: by the full id, or by the id that the document had before a move.
@@ -113,10 +117,17 @@ impl Shelf {
 
     /// The id of every document, sorted.
     pub fn all_ids(&self) -> Result<Vec<DocId>> {
+        self.ids_where(|_| true)
+    }
+
+    fn ids_where(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<DocId>> {
         let catalogs = self.catalogs(&Cancel::default())?;
-        let ids = catalogs
-            .iter()
-            .flat_map(|it| it.snapshot.documents().map(|doc| it.folder.id(&doc.path)));
+        let ids = catalogs.iter().flat_map(|it| {
+            it.snapshot
+                .documents()
+                .filter(|doc| is_wanted(&doc.path))
+                .map(|doc| it.folder.id(&doc.path))
+        });
         let mut ids: Vec<_> = ids.collect();
         ids.sort_unstable();
         Ok(ids)
@@ -195,7 +206,7 @@ fn pick(names: &[Reading], ids: &[DocId]) -> Result<Option<Target>> {
     Ok(None)
 }
 
-pub(crate) fn not_found(asked: &str, ids: &[DocId]) -> Error {
+fn not_found(asked: &str, ids: &[DocId]) -> Error {
     let wanted = loose(&asked[asked.ceil_char_boundary(asked.len().saturating_sub(200))..]);
     let mut close: Vec<(f64, String)> = (ids.iter())
         .filter_map(|id| {

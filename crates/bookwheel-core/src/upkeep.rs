@@ -51,7 +51,7 @@ impl Shelf {
         let on_change: Arc<dyn Fn(&Changes) + Send + Sync> = Arc::new(on_change);
         self.0.background.get_or_init(|| {
             let shelf = self.clone();
-            let embed = on_call(move || shelf.embed_waiting(&mut |_| {}));
+            let embed = on_call(move || shelf.embed_waiting(true, &mut |_| {}));
             let rescans = self.0.folders.iter().map(|folder| {
                 let (sender, paths) = mpsc::channel();
                 let announcer = Announcer::new(folder.clone(), on_change.clone());
@@ -90,13 +90,16 @@ impl Shelf {
             report();
             folder.convert_waiting(&mut report)?;
         }
-        self.embed_waiting(&mut |passages_left| on_progress(Progress::Embedding { passages_left }))
+        self.embed_waiting(false, &mut |passages_left| {
+            on_progress(Progress::Embedding { passages_left })
+        })
     }
 
-    fn embed_waiting(&self, on_batch: &mut dyn FnMut(usize)) -> Result<()> {
+    fn embed_waiting(&self, in_background: bool, on_batch: &mut dyn FnMut(usize)) -> Result<()> {
         let Some(model) = self.0.meaning.model()? else { return Ok(()) };
+        let embedders = self.0.meaning.embedders(in_background);
         (self.0.folders.iter())
-            .try_for_each(|folder| fill::fill(folder, &model, self.0.meaning.embedders(), on_batch))
+            .try_for_each(|folder| fill::fill(folder, &model, embedders, on_batch))
     }
 
     /// Has the background look for vectors to make. Says whether there is a background.

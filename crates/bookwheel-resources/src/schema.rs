@@ -44,3 +44,19 @@ pub(crate) fn hide_null_in_optional_arguments(schema: &mut JsonObject) {
         }
     }
 }
+
+/// Drops the formats that `schemars` makes up for Rust's integer types, such as `uint`, at which
+/// clients' validators warn. The bounds stay.
+pub(crate) fn drop_integer_formats(schema: &mut JsonObject) {
+    let is_made_up = |format: &str| format.starts_with("uint") || format.starts_with("int");
+    if schema.get("format").and_then(Value::as_str).is_some_and(is_made_up) {
+        schema.remove("format");
+    }
+    for value in schema.values_mut() {
+        let nested = match value {
+            Value::Array(items) => items.as_mut_slice(),
+            other => std::slice::from_mut(other),
+        };
+        nested.iter_mut().filter_map(Value::as_object_mut).for_each(drop_integer_formats);
+    }
+}

@@ -150,7 +150,12 @@ fn folder_in_config(name: String, value: Value, base: &Path) -> Result<FolderSet
             ));
         }
     };
-    Ok(FolderSettings { name: Some(name), path: base.join(expand(&path)), read_only, read_only_inside: Vec::new() })
+    Ok(FolderSettings {
+        name: Some(name),
+        path: base.join(expand(&path)),
+        read_only,
+        read_only_inside: Vec::new(),
+    })
 }
 
 /// A folder that the config makes read-only stays so, however it is named.
@@ -160,9 +165,12 @@ fn folder_in_flag(flag: &str, configured: &[FolderSettings]) -> FolderSettings {
         .filter(|(name, _)| !name.contains(['/', '\\']) && !Path::new(flag).exists());
     let path = expand(named.map_or(flag, |(_, path)| path));
     let root = path.canonicalize().unwrap_or_default();
-    let configured = configured.iter().filter_map(|it| Some((it.path.canonicalize().ok()?, it.read_only)));
-    let (around, others): (Vec<_>, Vec<_>) = configured.partition(|(other, _)| root.starts_with(other));
-    let inside = others.into_iter().filter(|(other, read_only)| *read_only && other.starts_with(&root));
+    let configured =
+        configured.iter().filter_map(|it| Some((it.path.canonicalize().ok()?, it.read_only)));
+    let (around, others): (Vec<_>, Vec<_>) =
+        configured.partition(|(other, _)| root.starts_with(other));
+    let inside =
+        others.into_iter().filter(|(other, read_only)| *read_only && other.starts_with(&root));
     FolderSettings {
         name: named.map(|(name, _)| name.to_owned()),
         read_only: around.iter().max().is_some_and(|(_, read_only)| *read_only),

@@ -12,6 +12,11 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// Indexing and converting make many small allocations on several threads, and the system's
+/// allocator is slower at those and keeps the memory afterwards.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let cli = cli::Cli::parse();
     // Does nothing unless the build has fail points, as only the tests' does.

@@ -10,7 +10,7 @@ use unicode_normalization::char::is_combining_mark;
 use super::front_matter::FrontMatter;
 use super::{Link, Section, Structure, lines};
 
-const OPTIONS: Options = Options::ENABLE_WIKILINKS.union(Options::ENABLE_FOOTNOTES);
+pub(super) const OPTIONS: Options = Options::ENABLE_WIKILINKS.union(Options::ENABLE_FOOTNOTES);
 
 pub(super) fn parse(text: &str) -> Structure {
     let mut found = Structure::default();
@@ -172,24 +172,6 @@ fn escaped_length(source: &str, path: &str) -> Option<usize> {
         rest.strip_prefix(character).or_else(|| rest.strip_prefix('\\')?.strip_prefix(character))
     })?;
     Some(source.len() - rest.len())
-}
-
-/// The words of some Markdown, without its markup and link targets.
-pub(crate) fn prose(markdown: &str) -> String {
-    let mut words = String::with_capacity(markdown.len());
-    for event in Parser::new_ext(markdown, OPTIONS | Options::ENABLE_TABLES) {
-        match event {
-            Event::Text(text) | Event::Code(text) => words.push_str(&text),
-            Event::Html(html) => {
-                let between_tags =
-                    html.split('<').map(|it| it.split_once('>').map_or(it, |it| it.1));
-                words.extend(between_tags.flat_map(|text| [text, " "]));
-            }
-            Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) | Event::Start(_) => {}
-            _ => words.push(' '),
-        }
-    }
-    words
 }
 
 #[cfg(test)]

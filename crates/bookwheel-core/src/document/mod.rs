@@ -5,10 +5,11 @@ pub(crate) mod lines;
 mod markdown;
 pub(crate) mod part;
 pub(crate) mod passages;
+pub(crate) mod prose;
 
 use std::ops::Range;
 
-pub(crate) use markdown::{prose, slug};
+pub(crate) use markdown::slug;
 
 #[derive(Debug, Default)]
 pub(crate) struct Structure {

@@ -22,6 +22,8 @@ pub(crate) struct Place {
     pub fragment: Option<String>,
     /// Of the table that it starts in the middle of.
     pub table_header: String,
+    /// The opening line of the code block that it starts in the middle of.
+    pub fence: String,
     /// The length of the front matter that it opens with.
     pub body_start: usize,
 }
@@ -51,6 +53,7 @@ pub(crate) fn split<'a>(text: &'a str, structure: &Structure) -> Vec<Passage<'a>
         let page = structure.pages[..structure.pages.partition_point(|it| it.1 < end)].last();
         let fragment = (page.map(|(number, _)| format!("page={number}")))
             .or(above.last().map(|section| section.slug.clone()));
+        let mut fence = "";
         while start < end {
             let piece = &text[start..start + cut(&text[start..end])];
             let next_line = line + lines::count(piece);
@@ -61,10 +64,16 @@ pub(crate) fn split<'a>(text: &'a str, structure: &Structure) -> Vec<Passage<'a>
                 trail: trail.clone(),
                 fragment: fragment.clone().or_else(by_lines),
                 table_header: continued_table(passages.last(), piece),
+                fence: fence.to_owned(),
                 body_start: structure.body_start.saturating_sub(start).min(piece.len()),
             };
             passages.push(Passage { text: piece, place });
             (start, line) = (start + piece.len(), next_line);
+            if start < end {
+                let fences = piece.split_inclusive('\n').filter(|line| line.starts_with("```"));
+                fence = fences
+                    .fold(fence, |open, line| if open.is_empty() { clipped(line) } else { "" });
+            }
         }
     }
     if passages.is_empty() {

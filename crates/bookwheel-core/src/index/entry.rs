@@ -10,7 +10,7 @@ use crate::address::{loose, stem};
 use crate::content::{Converter, Text};
 use crate::disk::{Disk, Fault, Stamp, optional, read_rest};
 use crate::document::passages::{self, Passage, Place, clipped};
-use crate::document::{Structure, lines};
+use crate::document::{Structure, lines, prose};
 use crate::links;
 use crate::state::key_of;
 
@@ -96,11 +96,17 @@ impl Entry {
         let labels = [structure.aliases.join(" "), record.tags.join(" ")].join(" ");
         let names = [&record.path, title, clipped(&labels)].join("\n");
         let file = schema::file_key(&record.path);
+        let mut opening_key = None;
         let documents = passages::split(text, &structure).into_iter().map(|passage| {
             let context = context(title, &passage.place.trail);
             let body = passage.text[passage.place.body_start..].trim();
-            let key =
-                if body.is_empty() { 0 } else { key_of(&[context.as_bytes(), body.as_bytes()]) };
+            let key = match opening_key {
+                // It is about what its document is about, so it shares that vector.
+                Some(opening) if is_markdown && prose::is_thin(body) => opening,
+                _ if body.is_empty() => 0,
+                _ => key_of(&[context.as_bytes(), body.as_bytes()]),
+            };
+            opening_key.get_or_insert(key);
             let below_title = context.strip_prefix(title).unwrap_or(&context);
             document(file, &[&names, below_title].join("\n"), &passage, key)
         });

@@ -5,6 +5,7 @@
 //! damaged is started again, under a new epoch, which tells every process to scan its folder.
 
 pub(crate) mod entry;
+mod files;
 pub(crate) mod schema;
 pub(crate) mod snapshot;
 pub(crate) mod words;
@@ -15,10 +16,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use tantivy::directory::{Directory, MmapDirectory};
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy, UserOperation};
 use tantivy::{IndexSettings, IndexWriter, ReloadPolicy, TantivyError};
 
 use self::entry::Entry;
+use self::files::OpenFiles;
 use self::schema::{ANALYZER, FIELDS, damaged, file_term};
 use self::snapshot::Snapshot;
 use crate::state::{self, FileLock, Held};
@@ -32,6 +35,7 @@ pub(crate) struct Index {
     directory: PathBuf,
     lock: FileLock,
     loaded: Mutex<Option<Loaded>>,
+    files: OpenFiles,
 }
 
 #[derive(Clone)]
@@ -51,7 +55,7 @@ pub(crate) struct Update {
 
 impl Index {
     pub fn new(directory: PathBuf, lock: FileLock) -> Self {
-        Self { directory, lock, loaded: Mutex::default() }
+        Self { directory, lock, loaded: Mutex::default(), files: OpenFiles::default() }
     }
 
     /// The newest commit, by whichever process, and the index's epoch.
@@ -95,7 +99,7 @@ impl Index {
             return Ok(same.clone());
         }
         let fresh = guarded(|| -> tantivy::Result<_> {
-            let index = self.open()?;
+            let index = open_in(self.files.directory(&self.directory)?)?;
             let epoch = index.load_metas()?.payload.and_then(|epoch| epoch.parse().ok());
             let epoch = epoch.ok_or_else(|| damaged("no epoch"))?;
             let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual);
@@ -116,20 +120,18 @@ impl Index {
     fn start(&self, _: &Held) -> Result<()> {
         state::remove_tree(&self.directory)?;
         state::create_private_dir(&self.directory)?;
-        let settings =
-            IndexSettings { docstore_compress_dedicated_thread: false, ..Default::default() };
+        let settings = IndexSettings {
+            docstore_compress_dedicated_thread: false,
+            docstore_blocksize: 8 << 10,
+            ..Default::default()
+        };
         let builder = tantivy::Index::builder().schema(FIELDS.schema.clone()).settings(settings);
         builder.create_in_dir(&self.directory)?;
         self.write(Update::default(), fastrand::u64(..)).map_err(Error::Index)
     }
 
     fn open(&self) -> tantivy::Result<tantivy::Index> {
-        let index = tantivy::Index::open_in_dir(&self.directory)?;
-        if index.schema() != FIELDS.schema {
-            return Err(damaged("other fields"));
-        }
-        index.tokenizers().register(ANALYZER, words::Analyzer::default());
-        Ok(index)
+        open_in(MmapDirectory::open(&self.directory)?)
     }
 
     fn write(&self, update: Update, epoch: u64) -> tantivy::Result<()> {
@@ -158,6 +160,15 @@ impl Index {
         commit.commit()?;
         writer.wait_merging_threads()
     }
+}
+
+fn open_in(directory: impl Directory) -> tantivy::Result<tantivy::Index> {
+    let index = tantivy::Index::open(directory)?;
+    if index.schema() != FIELDS.schema {
+        return Err(damaged("other fields"));
+    }
+    index.tokenizers().register(ANALYZER, words::Analyzer::default());
+    Ok(index)
 }
 
 /// Tantivy trusts its files, and may panic on damaged ones.

@@ -27,18 +27,23 @@ const OPENING_PASSAGES: u32 = 300;
 pub(crate) struct Embedders(Vec<Arc<ThreadPool>>);
 
 impl Embedders {
-    /// At a low priority, which leaves the cores to searches and to the user's own programs.
-    pub fn start() -> Self {
+    /// In the background they leave the cores to searches and to the user's own programs.
+    pub fn start(in_background: bool) -> Self {
         let start = |_| {
             let pool = ThreadPool::with_num_threads(1);
-            // Only on Linux does this apply to one thread and not the whole process.
-            #[cfg(target_os = "linux")]
-            let _ = pool
-                .run(|| rustix::process::setpriority_process(Some(rustix::thread::gettid()), 10));
+            if in_background {
+                pool.run(lower_priority);
+            }
             Arc::new(pool)
         };
         Self((0..crate::cores()).map(start).collect())
     }
+}
+
+/// Only on Linux can one thread's priority be set apart from its process's.
+fn lower_priority() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 10);
 }
 
 /// The passages that wait for a vector.
@@ -133,7 +138,9 @@ fn embed(
     let body = passage.text.get(passage.place.body_start..).unwrap_or("").trim();
     let text = match reads_as_markdown(&record.path) {
         false => body.to_owned(),
-        true => prose(&[&passage.place.table_header, body].concat()),
+        true => {
+            prose::of_markdown(&[&passage.place.fence, &passage.place.table_header, body].concat())
+        }
     };
     // The context already ends in the section's heading.
     let heading = passage.place.trail.rsplit(" > ").next().unwrap_or("");

@@ -23,7 +23,8 @@ pub(crate) struct Meaning {
     model: OnceLock<Arc<Model>>,
     /// Held while loading. Holds the last failure.
     loading: Mutex<Option<(Instant, String)>>,
-    embedders: OnceLock<Embedders>,
+    /// For a caller who waits, and for the background.
+    embedders: [OnceLock<Embedders>; 2],
 }
 
 impl Meaning {
@@ -32,7 +33,7 @@ impl Meaning {
             source,
             model: OnceLock::new(),
             loading: Mutex::default(),
-            embedders: OnceLock::new(),
+            embedders: Default::default(),
         }
     }
 
@@ -76,8 +77,8 @@ impl Meaning {
         Ok(self.model.get().cloned())
     }
 
-    pub fn embedders(&self) -> &Embedders {
-        self.embedders.get_or_init(Embedders::start)
+    pub fn embedders(&self, in_background: bool) -> &Embedders {
+        self.embedders[usize::from(in_background)].get_or_init(|| Embedders::start(in_background))
     }
 }
 

@@ -9,11 +9,14 @@ use rten_tensor::prelude::*;
 use tokenizers::{EncodeOptions, Override, Tokenizer};
 
 use super::hub::ModelFiles;
+use crate::document::prose::without_symbols;
 use crate::state::key_of;
 
 /// What small sentence models are trained on; longer text is embedded in windows.
 const MAX_TOKENS: usize = 256;
-const MAX_CONTEXT_TOKENS: usize = 64;
+/// Of what every window repeats: the title and outer headings, and the section's own heading.
+const MAX_OUTER_TOKENS: usize = 12;
+const MAX_HEADING_TOKENS: usize = 52;
 /// A last window with fewer new tokens than this says too little to be worth its cost.
 const MIN_WINDOW_TOKENS: usize = 24;
 
@@ -104,6 +107,12 @@ impl Model {
             .map_or(vec![], |it| it.ids().to_vec()))
     }
 
+    fn first_tokens(&self, text: &str, most: usize) -> Outcome<Vec<u32>> {
+        let mut tokens = self.tokens(&without_symbols(text), false)?;
+        tokens.truncate(most);
+        Ok(tokens)
+    }
+
     /// How many pieces the model cuts a word into; many means that it does not know the word.
     pub fn pieces(&self, word: &str) -> usize {
         self.tokens(word, false).map_or(usize::MAX, |tokens| tokens.len())
@@ -118,9 +127,11 @@ impl Model {
     }
 
     pub fn embed_query(&self, query: &str) -> Outcome<Vec<f32>> {
-        let mut tokens = self.tokens(&[self.habits.query_prefix, query].concat(), false)?;
-        tokens.truncate(self.room());
-        self.run(&[&tokens], &self.query_thread)
+        let prefix = self.tokens(self.habits.query_prefix, false)?;
+        self.run(
+            &[&prefix, &self.first_tokens(query, self.room() - prefix.len())?],
+            &self.query_thread,
+        )
     }
 
     /// One vector for each window of `text`, each of which opens with `context`.
@@ -130,9 +141,13 @@ impl Model {
         text: &str,
         thread: &Arc<ThreadPool>,
     ) -> Outcome<Vec<Vec<f32>>> {
-        let mut context = self.tokens(&[self.habits.passage_prefix, context].concat(), false)?;
-        context.truncate(MAX_CONTEXT_TOKENS);
-        let tokens = self.tokens(text, false)?;
+        let (outer, heading) = context.rsplit_once(" > ").unwrap_or(("", context));
+        let context = [
+            self.tokens(self.habits.passage_prefix, false)?,
+            self.first_tokens(outer, MAX_OUTER_TOKENS)?,
+            self.first_tokens(heading, MAX_HEADING_TOKENS)?,
+        ];
+        let (context, tokens) = (context.concat(), self.first_tokens(text, usize::MAX)?);
         let mut windows = tokens.chunks(self.room() - context.len());
         let first = windows.next().unwrap_or(&[]);
         let windows = [first].into_iter().chain(windows.filter(|it| it.len() >= MIN_WINDOW_TOKENS));

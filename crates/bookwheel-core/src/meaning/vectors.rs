@@ -17,7 +17,7 @@ use tantivy::index::SegmentId;
 
 use super::model::Model;
 use crate::index::snapshot::{Segment, Snapshot};
-use crate::state::{self, FileLock, Held, key_of};
+use crate::state::{self, FileLock, Held, key_of, read_at};
 use crate::{Error, Result};
 
 const GENERATION_BYTES: u64 = 8;
@@ -255,15 +255,4 @@ fn block(rows: &[Row]) -> Vec<u8> {
     block.extend(heads);
     block.extend(rows.iter().flat_map(|(_, values)| values).map(|value| value.cast_unsigned()));
     block
-}
-
-#[cfg(unix)]
-fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
-    std::os::unix::fs::FileExt::read_exact_at(file, bytes, offset)
-}
-
-#[cfg(windows)]
-fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
-    let length = std::os::windows::fs::FileExt::seek_read(file, bytes, offset)?;
-    if length == bytes.len() { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
 }

@@ -107,12 +107,19 @@ impl Keywords {
     }
 
     /// Each passage that has any of the query's words, with its score, in the index's order.
-    pub fn matches<'a>(&'a self, shards: &'a [Shard<'_>]) -> impl Iterator<Item = (At, f32)> {
-        self.evidence.iter().enumerate().flat_map(move |(shard, evidence)| {
-            let found = evidence.iter().zip(0..).filter(|(evidence, _)| evidence.score > 0.0);
-            (found.map(move |(evidence, passage)| (At { shard, passage }, evidence.score)))
-                .filter(move |(at, _)| shards[shard].admits(at.passage) && self.allows(*at))
-        })
+    pub fn matches(&self, shards: &[Shard<'_>]) -> Vec<(At, f32)> {
+        let mut matches = Vec::new();
+        for (shard, evidence) in self.evidence.iter().enumerate() {
+            for (evidence, passage) in evidence.iter().zip(0..) {
+                if evidence.score > 0.0
+                    && evidence.phrases == self.phrases
+                    && shards[shard].admits(passage)
+                {
+                    matches.push((At { shard, passage }, evidence.score));
+                }
+            }
+        }
+        matches
     }
 }
 

@@ -145,10 +145,17 @@ impl Shelf {
         let mut notes = Vec::new();
         let model = self.model_for(&search.query, catalogs, &mut notes);
         let shards = shard::shards(catalogs, selection);
-        let keywords = Keywords::score(query, catalogs, &shards, &search.cancel)?;
-        let nearest = model.as_ref().and_then(|model| {
-            Some(Nearest::new(model, &model.embed_query(&search.query).ok()?, catalogs, &shards))
+        let (keywords, vector) = std::thread::scope(|scope| {
+            let vector =
+                model.as_ref().map(|model| scope.spawn(|| model.embed_query(&search.query).ok()));
+            let keywords = Keywords::score(query, catalogs, &shards, &search.cancel);
+            (keywords, vector.and_then(|thread| thread.join().ok()?))
         });
+        let keywords = keywords?;
+        let nearest = model
+            .as_ref()
+            .zip(vector)
+            .map(|(model, it)| Nearest::new(model, &it, catalogs, &shards));
         let wanted = search.offset.saturating_add(search.limit).saturating_add(1);
         let unit = if selection.is_one_document() { Unit::Passage } else { Unit::Document };
         // Some passages that have a phrase's stems will turn out not to have its words.
@@ -226,7 +233,7 @@ impl Shelf {
         for Catalog { folder, snapshot, .. } in catalogs {
             let missing = fill::waiting(folder, &model, snapshot);
             let embed =
-                || fill::embed_batch(folder, &model, meaning.embedders(), snapshot, &missing);
+                || fill::embed_batch(folder, &model, meaning.embedders(false), snapshot, &missing);
             if missing.len() > EMBEDDED_ON_DEMAND || (!missing.is_empty() && embed().is_err()) {
                 waiting += missing.len();
             }

@@ -5,6 +5,8 @@ use crate::index::words::{fold, is_unspaced, parts, terms, words};
 const QUOTES: [char; 6] = ['"', '“', '”', '„', '«', '»'];
 /// A query of up to this many words also scores as a phrase.
 const SHORT_QUERY: usize = 6;
+/// Quotes amid more words than this are the punctuation of pasted text, and demand nothing.
+const WORDS_AROUND_A_PHRASE: usize = 16;
 
 const STOP_WORDS: &str = "a about an and any are as at be been being but by can could did do does \
     for from had has have he her his how i if in into is it its me my no not of on or our s she \
@@ -67,9 +69,15 @@ impl Query {
         }
         // An odd quote is an inch mark or a slip, and opens no phrase.
         let pieces: Vec<&str> = text.split(QUOTES).collect();
+        let unquoted: usize = pieces.iter().step_by(2).map(|piece| words(piece).count()).sum();
         for quoted in pieces[..pieces.len() - 1].iter().skip(1).step_by(2) {
             let phrase: Vec<String> = words(quoted).map(|word| fold(&quoted[word])).collect();
-            if !phrase.is_empty() && !query.phrases.contains(&phrase) {
+            if phrase.is_empty() || query.phrases.contains(&phrase) {
+                continue;
+            }
+            if unquoted > WORDS_AROUND_A_PHRASE {
+                query.add(first_terms(quoted), 0.5, Role::Bonus);
+            } else {
                 query.clauses.push(Clause {
                     terms: first_terms(quoted),
                     weight: 0.5,
@@ -142,6 +150,15 @@ mod tests {
         fn any_text_is_a_query_whose_clauses_have_terms(text in "(\\PC|[\"_ :+#消가\u{301}]){0,30}") {
             prop_assert!(Query::parse(&text).clauses.iter().all(|clause| !clause.terms.is_empty()));
         }
+    }
+
+    #[test]
+    fn quotes_in_pasted_text_demand_nothing() {
+        assert!(
+            Query::parse(&format!("{} the \"so-called\" end", "word ".repeat(20)))
+                .phrases
+                .is_empty()
+        );
     }
 
     #[test]

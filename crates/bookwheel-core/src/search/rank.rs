@@ -28,7 +28,7 @@ pub(super) struct Ranking<'a> {
 impl Ranking<'_> {
     /// The passages that answer the query, best first. A document may have several.
     pub fn run(&self) -> Vec<At> {
-        let by_words = self.best(self.keywords.matches(self.shards));
+        let by_words = self.best(self.keywords.matches(self.shards).into_iter());
         let mut similarities = HashMap::<At, Option<f32>>::default();
         let mut by_meaning = Vec::new();
         if let Some(nearest) = self.nearest {

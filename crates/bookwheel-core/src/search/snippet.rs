@@ -84,7 +84,8 @@ impl<'a> Marker<'a> {
 
         let mut matches = self.matches(&text);
         let heading_start = line_start(lines::count(&source[..blank_end]));
-        let in_body: Vec<_> = matches.iter().filter(|it| it.range.start >= heading_start).map(|it| it.term).collect();
+        let in_body: Vec<_> =
+            matches.iter().filter(|it| it.range.start >= heading_start).map(|it| it.term).collect();
         matches.retain(|it| it.range.start >= heading_start || !in_body.contains(&it.term));
         let start = match best_window(&matches, prose_start) {
             Some(first) => opening(&text, first),

@@ -14,7 +14,7 @@ use super::{Shared, arguments};
 use crate::{
     error::{excerpt, quoted_list},
     router::twin,
-    schema::hide_null_in_optional_arguments,
+    schema::{drop_integer_formats, hide_null_in_optional_arguments},
 };
 
 pub(super) const READ_RESOURCE: &str = "read_resource";
@@ -27,6 +27,10 @@ impl<S: Send + Sync + 'static> Shared<S> {
         }
         tools.extend(self.parts.resources.twins());
         tools.extend(self.read_resource_tool());
+        for tool in &mut tools {
+            let schemas = tool.output_schema.iter_mut().chain([&mut tool.input_schema]);
+            schemas.for_each(|schema| drop_integer_formats(Arc::make_mut(schema)));
+        }
         tools.sort_by(|left, right| left.name.cmp(&right.name));
         tools
     }

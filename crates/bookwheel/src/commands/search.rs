@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use bookwheel_convert::Format;
 use bookwheel_core::{Filter, Hit, Search, Shelf};
 
 use crate::cli;
@@ -39,12 +40,10 @@ fn print(out: &mut impl Write, hit: &Hit) -> io::Result<()> {
     let here = std::env::current_dir().unwrap_or_default();
     let path = hit.file.strip_prefix(&here).unwrap_or(&hit.file).to_string_lossy();
     let link = bookwheel_core::file_url(&hit.file);
-    writeln!(
-        out,
-        "{FAINT}\x1b]8;;{link}\x1b\\{}:{}\x1b]8;;\x1b\\{FAINT:#}",
-        harmless(&path),
-        hit.line
-    )?;
+    let has_lines =
+        Format::of(&path).is_none_or(|it| matches!(it, Format::Markdown | Format::Text));
+    let line = if has_lines { format!(":{}", hit.line) } else { String::new() };
+    writeln!(out, "{FAINT}\x1b]8;;{link}\x1b\\{}{line}\x1b]8;;\x1b\\{FAINT:#}", harmless(&path))?;
 
     let plain = |text| harmless(text).replace('\n', "\n  ");
     let mut shown = 0;

@@ -50,7 +50,15 @@ impl<S: Send + Sync + 'static> Endpoint<S> {
             }
         }
         if request.method() != Method::POST {
-            return self.pass_to_rmcp(request.map(Either::Left)).await;
+            let mut response = self.pass_to_rmcp(request.map(Either::Left)).await;
+            // The Python client takes `rmcp`'s 202 for a session that failed to end.
+            if response.status() == StatusCode::ACCEPTED {
+                *response.status_mut() = StatusCode::NO_CONTENT;
+            }
+            return response;
+        }
+        if request.body().size_hint().lower() > self.mcp.config.max_request_body_bytes as u64 {
+            return too_large(request.into_body());
         }
         let open_post = self.open_posts.token();
         let response = if is_stateless_read(request.headers()) {
@@ -72,9 +80,7 @@ impl<S: Send + Sync + 'static> Endpoint<S> {
 
     async fn read(&self, request: Request<Incoming>, precedent: &Precedent) -> Response {
         let (head, body) = request.into_parts();
-        let limit = self.mcp.config.max_request_body_bytes as u64;
-        if !precedent.covers(&head) || body.size_hint().exact().is_none_or(|length| length > limit)
-        {
+        if !precedent.covers(&head) || body.size_hint().exact().is_none() {
             let (uri, headers) = (head.uri.clone(), head.headers.clone());
             let response = self.pass_to_rmcp(Request::from_parts(head, Either::Left(body))).await;
             if response.status() == StatusCode::OK {
@@ -111,6 +117,17 @@ impl<S: Send + Sync + 'static> Endpoint<S> {
         response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static(challenge));
         response
     }
+}
+
+/// Answers from the declared length, without waiting for the body.
+fn too_large(mut body: Incoming) -> Response {
+    // A client that is cut off while it sends never sees the answer, so it gets a moment to finish.
+    let discard = async move { while let Some(Ok(_)) = body.frame().await {} };
+    tokio::spawn(tokio::time::timeout(std::time::Duration::from_secs(2), discard));
+    plain(
+        StatusCode::PAYLOAD_TOO_LARGE,
+        "The body is over this server's limit. Send less at once.\n",
+    )
 }
 
 fn bearer_token(headers: &HeaderMap) -> Option<&str> {
