@@ -1,5 +1,7 @@
 //! Why a file has no Markdown.
 
+use std::panic::{self, UnwindSafe};
+
 use serde::{Deserialize, Serialize};
 
 use crate::limits::{MAX_FILE_BYTES, MIB};
@@ -47,4 +49,11 @@ impl ConvertError {
     pub fn is_transient(&self) -> bool {
         matches!(self, Self::WorkerUnavailable(_))
     }
+}
+
+pub(crate) fn catch_panic<T, Error: From<ConvertError>>(
+    parse: impl FnOnce() -> Result<T, Error> + UnwindSafe,
+) -> Result<T, Error> {
+    panic::catch_unwind(parse)
+        .unwrap_or_else(|_| Err(ConvertError::Crashed("a parser panicked".to_owned()).into()))
 }

@@ -9,7 +9,8 @@
 //! # Ok::<(), bookwheel_convert::ConvertError>(())
 //! ```
 //!
-//! [`Workers`] does the same in child processes, under limits of time and memory.
+//! [`convert_page`] gives a web page's main content. [`Workers`] does either in child processes,
+//! under limits of time and memory.
 
 mod compound;
 mod delimited;
@@ -21,16 +22,16 @@ mod mail;
 pub mod markdown;
 mod notebook;
 mod office;
+mod page;
 mod pdf;
 mod route;
 pub mod text;
 mod worker;
 
-use std::thread;
-
 pub use error::ConvertError;
 pub use format::{Format, mime_type};
-pub use limits::{Limits, MAX_FILE_BYTES};
+pub use limits::{Limits, MAX_FILE_BYTES, MAX_PAGE_BYTES};
+pub use page::{Page, PageError, PageOrigin, convert_page};
 pub use worker::{Workers, run_worker};
 
 /// Rises whenever the same bytes may give other Markdown, so that a cache can key on it.
@@ -49,12 +50,6 @@ pub struct Converted {
 /// what it is. A converted format never gives empty Markdown, but [`ConvertError::Empty`].
 pub fn convert(bytes: &[u8], format: Format) -> Result<Converted, ConvertError> {
     limits::check_file_size(bytes)?;
-    let markdown = thread::scope(|scope| {
-        let roomy = thread::Builder::new().stack_size(limits::STACK_BYTES);
-        let running = roomy.spawn_scoped(scope, || route::convert(bytes, format, 0));
-        let running =
-            running.map_err(|error| ConvertError::WorkerUnavailable(error.to_string()))?;
-        running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })?;
+    let markdown = limits::with_roomy_stack(|| route::convert(bytes, format, 0))??;
     Ok(Converted { markdown })
 }

@@ -1,5 +1,6 @@
 //! What one file may cost.
 
+use std::thread;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,12 @@ pub(crate) const MIB: u64 = 1024 * 1024;
 /// The largest file that is converted.
 pub const MAX_FILE_BYTES: u64 = 256 * MIB;
 
+/// The largest web page whose main content is looked for.
+pub const MAX_PAGE_BYTES: u64 = 32 * MIB;
+
+/// Someone is waiting for a web page, so it gets less time than a file.
+pub(crate) const MAX_PAGE_TIME: Duration = Duration::from_secs(20);
+
 /// The most that one part of a zip package may unpack to. `anydoc` has the same limit.
 pub(crate) const MAX_PART_BYTES: u64 = 128 * MIB;
 
@@ -21,7 +28,7 @@ pub(crate) const MAX_HTML_DEPTH: usize = 1000;
 pub(crate) const MAX_ATTACHMENT_DEPTH: usize = 8;
 
 /// Room for the recursive parsers at the limits above, in a debug build too.
-pub(crate) const STACK_BYTES: usize = 64 * MIB as usize;
+const STACK_BYTES: usize = 64 * MIB as usize;
 
 /// What a worker may spend on one file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,4 +50,15 @@ pub(crate) fn check_file_size(bytes: &[u8]) -> Result<(), ConvertError> {
         return Err(ConvertError::TooLarge);
     }
     Ok(())
+}
+
+pub(crate) fn with_roomy_stack<T: Send>(
+    work: impl FnOnce() -> T + Send,
+) -> Result<T, ConvertError> {
+    thread::scope(|scope| {
+        let running = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        let running =
+            running.map_err(|error| ConvertError::WorkerUnavailable(error.to_string()))?;
+        Ok(running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }

@@ -1,6 +1,7 @@
 //! Chooses a file's converter. Content counts for more than the name: programs often save RTF or
 //! HTML as `.doc`, and HTML or tab-separated text as `.xls`.
 
+use crate::error::catch_panic;
 use crate::{ConvertError, Format, compound, delimited, html, mail, notebook, office, pdf, text};
 
 const HTML_OPENINGS: [&str; 3] = ["<html", "<body", "<table"];
@@ -9,8 +10,7 @@ const SNIFFED_CHARACTERS: usize = 2048;
 /// `depth` counts the messages that the file is attached within.
 pub(crate) fn convert(bytes: &[u8], named: Format, depth: usize) -> Result<String, ConvertError> {
     // Caught here, a parser's panic over an attachment spares the rest of the message.
-    std::panic::catch_unwind(|| dispatch(bytes, named, depth))
-        .unwrap_or_else(|_| Err(ConvertError::Crashed("a parser panicked".to_owned())))
+    catch_panic(|| dispatch(bytes, named, depth))
 }
 
 fn dispatch(bytes: &[u8], named: Format, depth: usize) -> Result<String, ConvertError> {

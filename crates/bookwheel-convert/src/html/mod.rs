@@ -5,7 +5,7 @@ mod table;
 use std::borrow::Cow;
 
 use htmd::element_handler::{HandlerResult, Handlers};
-use htmd::node::Node;
+use htmd::node::{Node, Tree};
 use htmd::options::{BulletListMarker, NestingDepthLimit, Options};
 use htmd::{Element, HtmlToMarkdown};
 
@@ -22,6 +22,12 @@ pub(crate) fn convert(bytes: &[u8]) -> Result<String, ConvertError> {
     convert_text(&decode(bytes).ok_or(ConvertError::NotText)?)
 }
 
+/// Parses as a browser without JavaScript does.
+pub(crate) fn parse(html: &str) -> Result<Tree, ConvertError> {
+    let parser = HtmlToMarkdown::builder().scripting_enabled(false).build();
+    parser.html_to_tree(html).map_err(ConvertError::damaged)
+}
+
 pub(crate) fn convert_text(html: &str) -> Result<String, ConvertError> {
     let converter = HtmlToMarkdown::builder()
         .options(Options {
@@ -32,13 +38,12 @@ pub(crate) fn convert_text(html: &str) -> Result<String, ConvertError> {
             nesting_depth_limit: NestingDepthLimit::Error(MAX_HTML_DEPTH),
             ..Options::default()
         })
-        .scripting_enabled(false)
         .skip_tags(UNSEEN_TAGS.to_vec())
         .add_handler(vec!["table"], table::convert)
         .add_handler(vec!["img"], convert_image)
         .add_handler(vec!["a"], convert_link)
         .build();
-    let tree = converter.html_to_tree(html).map_err(ConvertError::damaged)?;
+    let tree = parse(html)?;
     let body = converter.convert(&tree).map_err(|_| {
         ConvertError::TooComplex(format!("elements nest more than {MAX_HTML_DEPTH} deep"))
     })?;
@@ -55,6 +60,16 @@ fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
         .filter(|_| !decoded.encoding.is_unicode())
         .and_then(|encoding| encoding.decode_without_bom_handling_and_without_replacement(bytes));
     Some(declared.unwrap_or(decoded.text))
+}
+
+/// As [`decode`], but the header's `charset` beats the page's own claim, and stray bytes are
+/// replaced: nobody can save a web page again.
+pub(crate) fn decode_served<'a>(bytes: &'a [u8], charset: Option<&str>) -> Option<Cow<'a, str>> {
+    let served = charset.and_then(|label| encoding_rs::Encoding::for_label(label.as_bytes()));
+    match served.filter(|_| bytes.contains(&0) || str::from_utf8(bytes).is_err()) {
+        Some(encoding) => Some(encoding.decode(bytes).0),
+        None => decode(bytes),
+    }
 }
 
 fn declared_encoding(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {

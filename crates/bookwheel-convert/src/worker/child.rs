@@ -5,8 +5,10 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{process, thread};
 
-use super::wire::{self, Reply, Request};
-use crate::{VERSION, convert};
+use serde::Serialize;
+
+use super::wire::{self, Job, Request};
+use crate::{VERSION, convert, convert_page};
 
 const MEMORY_CHECK_INTERVAL: Duration = Duration::from_millis(10);
 
@@ -24,15 +26,28 @@ pub fn run_worker() -> io::Result<()> {
         };
         let (running, finished) = mpsc::channel();
         thread::Builder::new().spawn(move || guard_memory(request.memory_bytes, &finished))?;
-        thread::Builder::new().spawn(move || {
-            let (reply, markdown): (Reply, _) = match convert(&bytes, request.format) {
-                Ok(converted) => (Ok(()), converted.markdown),
-                Err(error) => (Err(error), String::new()),
-            };
-            drop((running, bytes));
-            wire::send(&mut io::stdout().lock(), &reply, markdown.as_bytes())
+        thread::Builder::new().spawn(move || match request.job {
+            Job::Format(format) => {
+                answer(bytes, running, |bytes| convert(bytes, format).map(|it| ((), it.markdown)))
+            }
+            Job::Page(origin) => answer(bytes, running, |bytes| {
+                convert_page(bytes, &origin).map(|page| (page.title, page.markdown))
+            }),
         })?;
     }
+}
+
+fn answer<Head: Serialize, Error: Serialize>(
+    bytes: Vec<u8>,
+    running: mpsc::Sender<()>,
+    work: impl FnOnce(&[u8]) -> Result<(Head, String), Error>,
+) -> io::Result<()> {
+    let (reply, markdown) = match work(&bytes) {
+        Ok((head, markdown)) => (Ok(head), markdown),
+        Err(error) => (Err(error), String::new()),
+    };
+    drop((running, bytes));
+    wire::send(&mut io::stdout().lock(), &reply, markdown.as_bytes())
 }
 
 /// Ends the process if it outgrows `limit` before `finished` hangs up.

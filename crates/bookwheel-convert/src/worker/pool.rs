@@ -5,8 +5,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use serde::de::DeserializeOwned;
+
 use super::process::Process;
-use crate::{ConvertError, Converted, Format, Limits, limits};
+use super::wire::Job;
+use crate::{ConvertError, Converted, Format, Limits, Page, PageError, PageOrigin, limits, page};
 
 const IDLE_TIME: Duration = Duration::from_secs(15);
 
@@ -42,16 +45,39 @@ impl Workers {
     /// Does what [`convert`](crate::convert) does, and blocks for no longer than the time limit.
     pub fn convert(&self, bytes: &[u8], format: Format) -> Result<Converted, ConvertError> {
         limits::check_file_size(bytes)?;
+        let crashed = |error: &ConvertError| matches!(error, ConvertError::Crashed(_));
+        let ((), markdown) = self.run(bytes, Job::Format(format), self.limits, crashed)?;
+        Ok(Converted { markdown })
+    }
+
+    /// Does what [`convert_page`](crate::convert_page) does, and blocks for no longer than the
+    /// time limit or 20 seconds, whichever is less.
+    pub fn convert_page(&self, bytes: &[u8], origin: &PageOrigin) -> Result<Page, PageError> {
+        page::check_size(bytes)?;
+        let limits = Limits { time: self.limits.time.min(limits::MAX_PAGE_TIME), ..self.limits };
+        let crashed =
+            |error: &PageError| matches!(error, PageError::Failed(ConvertError::Crashed(_)));
+        let (title, markdown) = self.run(bytes, Job::Page(origin.clone()), limits, crashed)?;
+        Ok(Page { title, markdown })
+    }
+
+    fn run<Head: DeserializeOwned, Error: DeserializeOwned + From<ConvertError>>(
+        &self,
+        bytes: &[u8],
+        job: Job,
+        limits: Limits,
+        crashed: impl Fn(&Error) -> bool,
+    ) -> Result<(Head, String), Error> {
         let mut process = match self.take_idle() {
             Some(process) => process,
             None => Process::start(&self.program, &self.args)?,
         };
-        let outcome = process.convert(bytes, format, self.limits);
+        let (reply, markdown) = process.run::<Result<Head, Error>>(bytes, job, limits)?;
         // A parser that panicked may have left its shared state poisoned.
-        if process.is_running() && !matches!(outcome, Err(ConvertError::Crashed(_))) {
+        if process.is_running() && !reply.as_ref().is_err_and(crashed) {
             self.keep(process);
         }
-        outcome
+        Ok((reply?, markdown))
     }
 
     fn take_idle(&self) -> Option<Process> {

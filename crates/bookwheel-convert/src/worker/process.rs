@@ -7,9 +7,11 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use super::wire::{self, Reply, Request};
+use serde::de::DeserializeOwned;
+
+use super::wire::{self, Job, Request};
 use crate::limits::MIB;
-use crate::{ConvertError, Converted, Format, Limits, VERSION};
+use crate::{ConvertError, Limits, VERSION};
 
 const START_TIME: Duration = Duration::from_secs(30);
 
@@ -63,28 +65,29 @@ impl Process {
         matches!(self.child.try_wait(), Ok(None))
     }
 
-    pub fn convert(
+    /// Gives the worker's reply and Markdown, or why there was no reply.
+    pub fn run<Reply: DeserializeOwned>(
         &mut self,
         bytes: &[u8],
-        format: Format,
+        job: Job,
         limits: Limits,
-    ) -> Result<Converted, ConvertError> {
-        let request = Request { format, memory_bytes: limits.memory_bytes };
+    ) -> Result<(Reply, String), ConvertError> {
+        let request = Request { job, memory_bytes: limits.memory_bytes };
         let answer = self.talk(limits.time, |pipes| {
             wire::send(&mut pipes.requests, &request, bytes)?;
             let (reply, markdown) = wire::receive::<Reply>(&mut pipes.replies)?;
             let markdown = String::from_utf8(markdown).map_err(io::Error::other)?;
-            Ok(reply.map(|()| Converted { markdown }))
+            Ok((reply, markdown))
         });
-        answer.unwrap_or_else(|failure| {
+        answer.map_err(|failure| {
             let status = self.end();
-            Err(match (failure, status) {
+            match (failure, status) {
                 (Failure::Late, _) => ConvertError::TimedOut { seconds: limits.time.as_secs() },
                 (Failure::Broken, Ok(status)) => explain_exit(status, limits),
                 (Failure::NoThread(error), _) | (_, Err(error)) => {
                     ConvertError::WorkerUnavailable(error.to_string())
                 }
-            })
+            }
         })
     }
 

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read, Write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{ConvertError, Format};
+use crate::{Format, PageOrigin};
 
 /// The status with which a worker ends itself at its memory limit.
 pub(super) const OUT_OF_MEMORY_STATUS: i32 = 86;
@@ -13,12 +13,20 @@ pub(super) const OUT_OF_MEMORY_STATUS: i32 = 86;
 /// Comes before a file's bytes.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Request {
-    pub format: Format,
+    #[serde(flatten)]
+    pub job: Job,
     pub memory_bytes: u64,
 }
 
-/// Comes before the Markdown, which is empty after an error.
-pub(super) type Reply = Result<(), ConvertError>;
+/// The reply is a `Result`, and then the Markdown, which is empty after an error.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Job {
+    /// A whole file. The reply is `Result<(), ConvertError>`.
+    Format(Format),
+    /// A web page's main content. The reply is its title, as `Result<Option<String>, PageError>`.
+    Page(PageOrigin),
+}
 
 /// Opens a worker's first line. The version follows, as an upgrade can replace the program under a
 /// running parent.
