@@ -113,12 +113,10 @@ impl Shelf {
         paths: &[String],
         on_directory: &mut dyn FnMut(&str),
     ) -> Result<()> {
-        let arrivals = folder.reconcile(paths, on_directory);
-        *folder.trouble.lock() = arrivals.as_ref().err().map(ToString::to_string);
-        if let Err(error) = self.0.history.note_arrivals(folder, &arrivals?) {
-            tracing::warn!("{error}");
-        }
-        Ok(())
+        let note = |arrivals: &_| report(self.0.history.note_arrivals(folder, arrivals));
+        let outcome = folder.reconcile(paths, on_directory, &note);
+        *folder.trouble.lock() = outcome.as_ref().err().map(ToString::to_string);
+        outcome
     }
 
     /// Scans the folders now, for a change that must not go by a stale index.

@@ -11,9 +11,16 @@ use super::{Fault, Slot, optional};
 /// Starts the name of a file that is on its way in or out.
 pub(crate) const TEMPORARY_PREFIX: &str = ".bookwheel-tmp-";
 
-/// Lets tests end the process here, or stall it while they save the file.
+/// Lets tests end the process here (`return`), or stall it until they have deleted a file that it
+/// makes (`return(FILE)`).
 pub(crate) fn fail_point(_name: &str) {
-    fail::fail_point!(_name, |_| std::process::abort());
+    fail::fail_point!(_name, |gate: Option<String>| {
+        let Some(gate) = gate else { std::process::abort() };
+        let _ = std::fs::write(&gate, "");
+        while std::fs::exists(&gate).unwrap_or(false) {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+    });
 }
 
 /// `mode` restores the permissions of a file that was deleted.
@@ -113,13 +120,13 @@ pub(crate) fn recover(
 ) -> Result<Option<Vec<u8>>, Fault> {
     with_temporary(slot, temporary, |left| {
         let Some(found) = optional(left.read())? else { return Ok(None) };
-        if old == Some(&found) {
+        if old == Some(&found) || new.is_some_and(|new| new.starts_with(&found)) {
             return Ok(None);
         }
         if optional(slot.read())?.as_deref() == new && old.is_some() {
             return Ok(rename(left, slot).map(|()| None)?);
         }
-        Ok(Some(found).filter(|found| !new.is_some_and(|new| new.starts_with(found))))
+        Ok(Some(found))
     })
 }
 

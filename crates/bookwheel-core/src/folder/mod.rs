@@ -2,6 +2,7 @@
 
 mod readers;
 mod reconcile;
+mod renames;
 pub(crate) mod watch;
 
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use std::time::{Duration, Instant};
 use bookwheel_convert::Workers;
 use parking_lot::Mutex;
 
-pub(crate) use self::reconcile::Arrivals;
+pub(crate) use self::renames::Arrivals;
 use crate::content::Converter;
 use crate::disk::Disk;
 use crate::index::Index;

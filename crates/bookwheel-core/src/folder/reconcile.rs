@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
-use super::Folder;
 use super::readers::Readers;
+use super::{Arrivals, Folder};
 use crate::Result;
 use crate::content::is_converted;
 use crate::disk::{Fault, Scan, Stamp};
@@ -26,17 +26,16 @@ const BATCH_BYTES: usize = 24 << 20;
 const READ_PATIENCE: Duration = Duration::from_secs(30);
 const CONVERT_PATIENCE: Duration = Duration::from_secs(600);
 
-/// The paths that hold a file now and did not before, each with the path that it was renamed from.
-pub(crate) type Arrivals = Vec<(String, Option<String>)>;
-
 impl Folder {
     /// Indexes what differs at or under `paths`; `""` is the whole folder. Files that need a
-    /// converter are only named here, so that they hold up no text.
+    /// converter are only named here, so that they hold up no text. `on_arrivals` is told before the
+    /// commit, so that no crash and no reader comes between a rename and its record.
     pub fn reconcile(
         self: &Arc<Self>,
         paths: &[String],
         on_directory: &mut dyn FnMut(&str),
-    ) -> Result<Arrivals> {
+        on_arrivals: &dyn Fn(&Arrivals),
+    ) -> Result<()> {
         let is_whole = paths.iter().any(String::is_empty);
         let (before, epoch) = self.index.current_at_rest()?;
         let mut scan = Scan::default();
@@ -53,9 +52,8 @@ impl Folder {
         };
         let stale: Vec<_> =
             found.into_iter().filter(|(path, stamp)| !is_indexed(path, stamp)).collect();
-        let new =
-            stale.iter().map(|(path, _)| path).filter(|path| !known.contains_key(path.as_str()));
-        let new: Vec<String> = new.cloned().collect();
+        let new = stale.iter().filter(|(path, _)| !known.contains_key(path.as_str()));
+        on_arrivals(&self.trace_renames(new, &gone));
 
         // Removals count as one file, so that a search waits for them too.
         let mut left = stale.len() + usize::from(!gone.is_empty());
@@ -71,8 +69,7 @@ impl Folder {
             self.unindexed.fetch_sub(done, Ordering::SeqCst);
         });
         self.unindexed.fetch_sub(left, Ordering::SeqCst);
-        indexed.inspect_err(|_| *self.scanned_epoch.lock() = None)?;
-        Ok(trace_renames(new, &gone, &*self.snapshot()?))
+        indexed.inspect_err(|_| *self.scanned_epoch.lock() = None)
     }
 
     /// Converts the files that wait for it. One process does so at a time.
@@ -168,29 +165,4 @@ impl Folder {
 enum Pass {
     Text { is_whole: bool },
     Conversion,
-}
-
-/// A new file was renamed from one that has gone if it is the same file to the system, or if it
-/// alone has that one's content.
-fn trace_renames(new: Vec<String>, gone: &[&Record], after: &Snapshot) -> Arrivals {
-    let by_identity: HashMap<u64, &Record> =
-        gone.iter().filter_map(|record| Some((record.stamp.identity?, *record))).collect();
-    let mut by_content = HashMap::<u64, Option<&Record>>::default();
-    for record in gone.iter().filter(|record| record.stamp.size > 0) {
-        if let Some(content) = record.content {
-            by_content.entry(content).and_modify(|only| *only = None).or_insert(Some(record));
-        }
-    }
-    let mut claimed = HashSet::default();
-    let mut source = |path: &str| {
-        let record = after.get(path)?;
-        let same_file = record.stamp.identity.and_then(|it| by_identity.get(&it).copied());
-        let source = same_file.or_else(|| *by_content.get(&record.content?)?)?;
-        claimed.insert(&source.path).then(|| source.path.clone())
-    };
-    let traced = new.into_iter().map(|path| {
-        let source = if gone.is_empty() { None } else { source(&path) };
-        (path, source)
-    });
-    traced.collect()
 }

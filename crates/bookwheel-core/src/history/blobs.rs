@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 
-use rusqlite::params;
+use rusqlite::{Row, params};
 
 use super::ledger::Ledger;
 use crate::error::refuse;
@@ -20,44 +20,55 @@ pub(crate) fn hash(bytes: &[u8]) -> Hash {
 }
 
 impl Ledger {
-    /// `base` is a content that is already stored.
+    /// `base` is a content that is already stored. A content that is found damaged is mended.
     pub fn store(&self, bytes: &[u8], base: Option<&[u8]>) -> Result<Hash> {
         let key = hash(bytes);
-        if self.depth(&key)?.is_none() {
-            self.write_blob(&key, bytes, base)?;
+        if self.chain(&key)?.is_none() {
+            // Others may build on a damaged one, so it cannot build on them.
+            let is_new = self.value::<i64>("SELECT 1 FROM blobs WHERE hash = ?", [key])?.is_none();
+            self.write_blob(&key, bytes, base.filter(|_| is_new))?;
         }
         Ok(key)
     }
 
-    fn depth(&self, key: &Hash) -> Result<Option<u32>> {
-        self.value("SELECT depth FROM blobs WHERE hash = ?", [key])
-    }
-
     fn write_blob(&self, key: &Hash, bytes: &[u8], base: Option<&[u8]>) -> Result<()> {
         let base_key = base.map(hash);
-        let depth = base_key.map(|base| self.depth(&base)).transpose()?.flatten().map(|it| it + 1);
-        let fits =
-            |depth: &u32| *depth as usize <= MAX_CHAIN.min(MAX_CHAIN_BYTES / (bytes.len() + 1));
-        let depth = depth.filter(fits);
-        let data = compress(bytes, depth.and(base).unwrap_or(&[])).map_err(compression_failed)?;
-        let values = params![key, depth.and(base_key), depth.unwrap_or(0), data];
+        let longest = MAX_CHAIN.min(MAX_CHAIN_BYTES / (bytes.len() + 1));
+        let chain = base_key.map(|base| self.chain(&base)).transpose()?.flatten();
+        let base_key = base_key.filter(|_| chain.is_some_and(|chain| chain.len() <= longest));
+        let data =
+            compress(bytes, base_key.and(base).unwrap_or(&[])).map_err(compression_failed)?;
         self.db
             .prepare_cached("INSERT OR REPLACE INTO blobs VALUES (?, ?, ?, ?)")?
-            .execute(values)?;
+            .execute(params![key, base_key, checksum(base_key, &data), data])?;
         Ok(())
     }
 
-    pub fn load(&self, key: &Hash) -> Result<Vec<u8>> {
-        let (mut chain, mut next) = (Vec::<Vec<u8>>::new(), Some(*key));
-        while let Some(key) = next.take().filter(|_| chain.len() <= MAX_CHAIN) {
-            let sql = "SELECT base, data FROM blobs WHERE hash = ?";
-            for (base, data) in self.rows(sql, [key], |row| Ok((row.get(0)?, row.get(1)?)))? {
-                next = base;
-                chain.push(data);
+    /// The content's delta, then those that it builds on. `None` if any is missing or damaged.
+    fn chain(&self, key: &Hash) -> Result<Option<Vec<Vec<u8>>>> {
+        let (mut chain, mut next) = (Vec::new(), Some(*key));
+        while let Some(key) = next {
+            let sql = "SELECT base, checksum, data FROM blobs WHERE hash = ?";
+            let read = |row: &Row<'_>| <(Option<Hash>, i64, Vec<u8>)>::try_from(row);
+            match self.rows(sql, [key], read)?.pop() {
+                Some((base, sum, data))
+                    if sum == checksum(base, &data) && chain.len() <= MAX_CHAIN =>
+                {
+                    next = base;
+                    chain.push(data);
+                }
+                _ => return Ok(None),
             }
         }
-        match chain.iter().rev().try_fold(Vec::new(), |base, data| decompress(data, &base)) {
-            Ok(bytes) if hash(&bytes) == *key => Ok(bytes),
+        Ok(Some(chain))
+    }
+
+    pub fn load(&self, key: &Hash) -> Result<Vec<u8>> {
+        let rebuild = |chain: Vec<Vec<u8>>| {
+            chain.iter().rev().try_fold(Vec::new(), |base, data| decompress(data, &base)).ok()
+        };
+        match self.chain(key)?.and_then(rebuild) {
+            Some(bytes) if hash(&bytes) == *key => Ok(bytes),
             _ => refuse!(
                 "that revision's content is damaged in the history file. Try another revision."
             ),
@@ -76,11 +87,19 @@ impl Ledger {
             "SELECT hash FROM blobs WHERE hash IN {USED} AND base NOT NULL AND base NOT IN {USED}"
         );
         for key in self.rows(&sql, [], |row| row.get::<_, Hash>(0))? {
-            self.write_blob(&key, &self.load(&key)?, None)?;
+            if self.chain(&key)?.is_some() {
+                self.write_blob(&key, &self.load(&key)?, None)?;
+            }
         }
         self.db.execute(&format!("DELETE FROM blobs WHERE hash NOT IN {USED}"), [])?;
         Ok(())
     }
+}
+
+/// Shows damage without the cost of rebuilding the content.
+fn checksum(base: Option<Hash>, data: &[u8]) -> i64 {
+    let sum = blake3::Hasher::new().update(&base.unwrap_or_default()).update(data).finalize();
+    i64::from_le_bytes(sum.as_bytes().as_chunks().0[0])
 }
 
 fn compress(bytes: &[u8], base: &[u8]) -> io::Result<Vec<u8>> {

@@ -7,18 +7,17 @@ use rusqlite::params;
 use super::blobs::hash;
 use super::diff;
 use super::draft::Step;
-use super::ledger::{Ledger, Revision};
+use super::ledger::Ledger;
 use super::{Action, OUTSIDE};
 use crate::disk::swap::{self, TEMPORARY_PREFIX, fail_point};
-use crate::disk::{Fault, Slot, optional};
 use crate::{DocId, Error, Result};
 
 /// A step with its place in the database.
 pub(crate) struct Recorded {
     pub step: Step,
     pub revision: i64,
-    document: i64,
-    temporary: String,
+    pub(super) document: i64,
+    pub(super) temporary: String,
 }
 
 pub(crate) struct Committed {
@@ -41,14 +40,19 @@ impl Ledger {
         let committed = self.record(client, action, steps, undoes)?;
         fail_point("recorded");
         for (at, recorded) in committed.steps.iter().enumerate() {
-            if let Err(error) = self.apply(&recorded.step, &recorded.temporary) {
+            let written = self.apply(&recorded.step, &recorded.temporary).and_then(|()| {
+                fail_point("applied");
+                match self.mark_written(recorded) {
+                    // Every file is written and every revision durable; the mark can be made later.
+                    Err(_) if at + 1 == committed.steps.len() => Ok(()),
+                    marked => marked,
+                }
+            });
+            if let Err(error) = written {
                 // What cannot be tidied now stays open, for the next holder of the lock.
-                let _ = self.take_back(&committed.steps[..at], &committed.steps[at..]);
+                let _ = self.settle_change(&committed.steps, at);
                 return Err(error);
             }
-            fail_point("applied");
-            // The file is written and its revision durable, so this is no reason to fail.
-            let _ = self.mark_written(recorded).inspect_err(|error| tracing::warn!("{error}"));
             fail_point("marked");
         }
         Ok(committed)
@@ -97,7 +101,7 @@ impl Ledger {
     }
 
     /// Makes a revision of what another program did since the last one, if it did anything.
-    fn catch_up(
+    pub(super) fn catch_up(
         &self,
         document: i64,
         place: &DocId,
@@ -160,7 +164,7 @@ impl Ledger {
         Ok(self.db.last_insert_rowid())
     }
 
-    fn apply(&self, step: &Step, temporary: &str) -> Result<()> {
+    pub(super) fn apply(&self, step: &Step, temporary: &str) -> Result<()> {
         let disk = |id| &self.folder(id).1.disk;
         let there = || disk(&step.place).slot(&step.place.path);
         let made = || disk(&step.place).new_slot(&step.place.path);
@@ -179,126 +183,11 @@ impl Ledger {
         }
     }
 
-    fn mark_written(&self, recorded: &Recorded) -> Result<()> {
+    pub(super) fn mark_written(&self, recorded: &Recorded) -> Result<()> {
         let transaction = self.db.unchecked_transaction()?;
         self.db
             .execute("UPDATE revisions SET temporary = NULL WHERE id = ?", [recorded.revision])?;
         self.arrive(recorded.document, &recorded.step.place, recorded.step.from.as_ref())?;
         Ok(transaction.commit()?)
-    }
-
-    fn take_back(&self, applied: &[Recorded], unapplied: &[Recorded]) -> Result<()> {
-        // A step can fail after its file was swapped, as when syncing fails.
-        let (has_landed, unapplied) = match unapplied.split_first() {
-            Some((first, rest)) if self.shows(&first.step) && first.step.before.is_some() => {
-                (Some(first), rest)
-            }
-            _ => (None, unapplied),
-        };
-        let dropped = self.forget(unapplied);
-        for recorded in applied.iter().chain(has_landed).rev() {
-            let reverse = recorded.step.reversed();
-            if self.apply(&reverse, &recorded.temporary).is_ok() {
-                let _ = self.arrive(recorded.document, &reverse.place, None);
-                let _ = self.forget(std::slice::from_ref(recorded));
-            }
-        }
-        dropped
-    }
-
-    fn forget(&self, steps: &[Recorded]) -> Result<()> {
-        let transaction = self.db.unchecked_transaction()?;
-        for recorded in steps {
-            let sql = "DELETE FROM revisions WHERE id = ? RETURNING change";
-            let change: Option<i64> = self.value(sql, [recorded.revision])?;
-            let sql = "DELETE FROM changes WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM revisions WHERE change = ?1)";
-            self.db.execute(sql, [change])?;
-        }
-        Ok(transaction.commit()?)
-    }
-
-    /// Whether the disk is as the step leaves it.
-    fn shows(&self, step: &Step) -> bool {
-        let holds = |id: &DocId, bytes: Option<&[u8]>| {
-            optional(self.slot(id).and_then(|slot| slot.read()))
-                .is_ok_and(|it| it.as_deref() == bytes)
-        };
-        holds(&step.place, step.after.as_deref())
-            && step.from.as_ref().is_none_or(|from| holds(from, None))
-    }
-
-    fn slot(&self, id: &DocId) -> Result<Slot, Fault> {
-        self.folder(id).1.disk.listed_slot(&id.path)
-    }
-
-    /// Settles the changes that a crash left open: one that had begun to show is finished, and
-    /// one that had not is dropped. A change in a folder that is out of reach stays open.
-    pub fn settle(&self) -> Result<()> {
-        let open = self.revisions("WHERE temporary IS NOT NULL ORDER BY r.id", [])?;
-        for revisions in open.chunk_by(|one, other| one.change == other.change) {
-            let steps: Vec<_> = revisions
-                .iter()
-                .map_while(|it| self.reopened(it).transpose())
-                .collect::<Result<_>>()?;
-            if steps.len() < revisions.len() {
-                continue;
-            }
-            let sql = "SELECT 1 FROM revisions WHERE change = ? AND temporary IS NULL";
-            let mut has_begun = self.value::<i64>(sql, [revisions[0].change])?.is_some();
-            for recorded in &steps {
-                self.clear_temporary(recorded)?;
-                if self.shows(&recorded.step)
-                    || (has_begun && self.apply(&recorded.step, &recorded.temporary).is_ok())
-                {
-                    has_begun = true;
-                    self.mark_written(recorded)?;
-                } else {
-                    self.forget(std::slice::from_ref(recorded))?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn reopened(&self, revision: &Revision) -> Result<Option<Recorded>> {
-        let is_in_reach = |place: &Option<DocId>| {
-            place.as_ref().is_some_and(|id| {
-                self.check_writable(id).is_ok() && self.folder(id).1.disk.open_root().is_ok()
-            })
-        };
-        let (Some(place), Some(temporary)) = (&revision.place, &revision.temporary) else {
-            return Ok(None);
-        };
-        if !is_in_reach(&revision.place) || !revision.from.as_ref().is_none_or(is_in_reach) {
-            return Ok(None);
-        }
-        let step = Step {
-            place: place.clone(),
-            from: revision.from.clone().flatten(),
-            before: self.load_some(revision.before)?.map(Into::into),
-            after: self.load_some(revision.after)?.map(Into::into),
-            mode: revision.mode,
-        };
-        Ok(Some(Recorded {
-            step,
-            revision: revision.id,
-            document: revision.document,
-            temporary: temporary.clone(),
-        }))
-    }
-
-    fn clear_temporary(&self, Recorded { step, document, temporary, .. }: &Recorded) -> Result<()> {
-        let (before, after) = (step.before.as_deref(), step.after.as_deref());
-        let sides = match &step.from {
-            Some(from) => vec![(from, before, None), (&step.place, None, after)],
-            None => vec![(&step.place, before, after)],
-        };
-        for (id, old, new) in sides {
-            let stranded = self.slot(id).and_then(|slot| swap::recover(&slot, temporary, old, new));
-            if let Some(save) = optional(stranded).map_err(|fault| fault.writing(id))?.flatten() {
-                self.catch_up(*document, id, Some(&save))?;
-            }
-        }
-        Ok(())
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use rusqlite::{Connection, OptionalExtension, Params, Row, params};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, params};
 
 use super::blobs::Hash;
 use crate::folder::Folder;
@@ -12,29 +12,31 @@ use crate::{DocId, Error, Result, state};
 
 const VERSION: u32 = 1;
 const SCHEMA: &str = "
-    CREATE TABLE folders (id INTEGER PRIMARY KEY, path BLOB NOT NULL UNIQUE, identity INTEGER);
+    CREATE TABLE folders (
+        id INTEGER PRIMARY KEY, path BLOB NOT NULL UNIQUE, identity INTEGER) STRICT;
     CREATE TABLE documents (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
-        folder INTEGER NOT NULL, path TEXT NOT NULL, arrival INTEGER NOT NULL);
+        folder INTEGER NOT NULL, path TEXT NOT NULL, arrival INTEGER NOT NULL) STRICT;
     CREATE INDEX documents_by_place ON documents (folder, path);
     CREATE TABLE forwards (
         folder INTEGER NOT NULL, path TEXT NOT NULL, document INTEGER NOT NULL,
-        PRIMARY KEY (folder, path));
+        PRIMARY KEY (folder, path)) STRICT;
     CREATE TABLE changes (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
-        at INTEGER NOT NULL, client TEXT NOT NULL, action TEXT NOT NULL);
+        at INTEGER NOT NULL, client TEXT NOT NULL, action TEXT NOT NULL) STRICT;
     CREATE TABLE undos (
-        change INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE, undone INTEGER NOT NULL);
+        change INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE, undone INTEGER NOT NULL) STRICT;
     CREATE INDEX undos_by_change ON undos (change);
     CREATE TABLE revisions (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         change INTEGER NOT NULL, document INTEGER NOT NULL,
         folder INTEGER NOT NULL, path TEXT NOT NULL, from_folder INTEGER, from_path TEXT,
-        before BLOB, after BLOB, mode INTEGER, summary TEXT NOT NULL, temporary TEXT);
+        before BLOB, after BLOB, mode INTEGER, summary TEXT NOT NULL, temporary TEXT) STRICT;
     CREATE INDEX revisions_by_document ON revisions (document);
     CREATE INDEX revisions_by_change ON revisions (change);
     CREATE INDEX open_revisions ON revisions (id) WHERE temporary IS NOT NULL;
-    CREATE TABLE blobs (hash BLOB PRIMARY KEY, base BLOB, depth INTEGER NOT NULL, data BLOB NOT NULL);
+    CREATE TABLE blobs (
+        hash BLOB PRIMARY KEY, base BLOB, checksum INTEGER NOT NULL, data BLOB NOT NULL) STRICT;
 ";
 
 /// An open history. Its user holds the write lock.
@@ -149,7 +151,9 @@ impl Ledger {
     /// Whether this process may write there: a folder inside a read-only one is not a way in.
     pub fn check_writable(&self, id: &DocId) -> Result<()> {
         let file = self.folder(id).1.root().join(&id.path);
-        if let Some(fenced) = self.folder(id).1.read_only_inside.iter().find(|it| file.starts_with(it)) {
+        if let Some(fenced) =
+            self.folder(id).1.read_only_inside.iter().find(|it| file.starts_with(it))
+        {
             return Err(Error::ReadOnly(fenced.display().to_string()));
         }
         let around = self.folders.iter().map(|it| &it.1).filter(|it| file.starts_with(it.root()));
@@ -245,4 +249,25 @@ impl Ledger {
     pub fn last_revision(&self, document: i64) -> Result<Option<Revision>> {
         Ok(self.revisions("WHERE document = ? ORDER BY r.id DESC LIMIT 1", [document])?.pop())
     }
+}
+
+/// Tells damage from the other causes of an error, such as a full disk. It reads the whole file.
+pub(super) fn is_damaged(path: &Path) -> bool {
+    let schema = |db: &Connection| -> rusqlite::Result<Option<String>> {
+        db.query_row("SELECT group_concat(sql ORDER BY name) FROM sqlite_schema", [], |it| {
+            it.get(0)
+        })
+    };
+    let differs = || {
+        let (db, fresh) = (Connection::open(path)?, Connection::open_in_memory()?);
+        fresh.execute_batch(SCHEMA)?;
+        let verdict: String = db.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+        let found = schema(&db)?;
+        Ok(verdict != "ok" || (found.is_some() && found != schema(&fresh)?))
+    };
+    differs().unwrap_or_else(|error: rusqlite::Error| match error.sqlite_error_code() {
+        Some(code) => matches!(code, ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase),
+        // Its text is not UTF-8.
+        None => true,
+    })
 }

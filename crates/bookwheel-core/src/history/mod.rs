@@ -9,13 +9,13 @@ mod ledger;
 pub(crate) mod log;
 mod maintain;
 pub(crate) mod restore;
+mod settle;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use rusqlite::ErrorCode;
 
 pub(crate) use self::commit::Committed;
 use self::draft::Draft;
@@ -88,7 +88,7 @@ impl History {
             work(&ledger)
         };
         match attempt() {
-            Err(Error::History(error)) if is_damage(&error) => {
+            Err(Error::History(_)) if ledger::is_damaged(&self.directory.join(FILE)) => {
                 self.set_aside().and_then(|()| attempt())
             }
             outcome => outcome,
@@ -170,10 +170,6 @@ impl History {
     }
 }
 
-fn is_damage(error: &rusqlite::Error) -> bool {
-    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
-}
-
 impl Shelf {
     /// Makes one change, durably and to all its documents or none, and indexes it. `plan` runs
     /// under the write lock, and again if an editor saves under it. No change gives `None`.
@@ -216,7 +212,7 @@ impl Shelf {
             let paths: Vec<String> = paths.collect();
             // The change is safe; a watcher or the next start indexes it if this cannot.
             if !paths.is_empty()
-                && let Err(error) = folder.reconcile(&paths, &mut |_| {})
+                && let Err(error) = folder.reconcile(&paths, &mut |_| {}, &|_| {})
             {
                 tracing::warn!("{error}");
             }

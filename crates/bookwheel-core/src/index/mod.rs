@@ -78,18 +78,24 @@ impl Index {
         if update.put.is_empty() && update.remove.is_empty() {
             return Ok(());
         }
-        Ok(guarded(|| self.write(update, loaded.epoch))?)
+        match guarded(|| self.write(update, loaded.epoch)) {
+            Err(_) if !self.is_sound() => self.start(&held),
+            written => Ok(written?),
+        }
     }
 
     /// Checks every byte, and starts again if any is wrong. Says whether all was well.
     pub fn verify(&self) -> Result<bool> {
-        let is_sound = || matches!(guarded(|| self.open()?.validate_checksum()), Ok(damaged) if damaged.is_empty());
-        if is_sound() {
+        if self.is_sound() {
             return Ok(true);
         }
         // A commit may have removed a file under the first look.
         let held = self.lock.acquire()?;
-        Ok(is_sound() || self.start(&held).map(|()| false)?)
+        Ok(self.is_sound() || self.start(&held).map(|()| false)?)
+    }
+
+    fn is_sound(&self) -> bool {
+        guarded(|| self.open()?.validate_checksum()).is_ok_and(|damaged| damaged.is_empty())
     }
 
     fn load(&self) -> tantivy::Result<Loaded> {

@@ -258,7 +258,7 @@ mod tests {
 
     #[test]
     fn identifiers_give_themselves_and_their_parts() {
-        assert_eq!(all_terms("_strcpy_s_"), ["strcpy_s", "strcpi", "s"]);
+        assert_eq!(all_terms("_strcpy_s_"), ["strcpy_s", "strcpi", "s", "strcpys"]);
         assert_eq!(
             all_terms("HTTPServer URLs C++"),
             ["httpserver", "http", "server", "url", "c++"]

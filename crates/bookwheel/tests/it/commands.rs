@@ -27,14 +27,20 @@ fn read_prints_any_resource_whole() {
     let home = Home::with(&[("leave.md", LEAVE), ("long.txt", &long)]);
     assert_eq!(home.run(&["read", "long.txt"]), long);
     assert!(home.run(&["read", "leave.md#sick-days"]).starts_with("## Sick days"));
-    assert_eq!(home.json(&["read", "docs://documents"]), json!(["notes/leave.md", "notes/long.txt"]));
+    assert_eq!(
+        home.json(&["read", "docs://documents"]),
+        json!(["notes/leave.md", "notes/long.txt"])
+    );
     assert_has(&failed(&mut home.command(&["read", "leaves.md"]), 1), &["notes/leave.md"]);
 }
 
 #[test]
 fn status_counts_documents_and_what_is_left_out() {
     let home = Home::with(&[("leave.md", LEAVE), (".env", "x")]);
-    assert_has(&home.run(&["status"]), &["1 document, 3 passages, 0 pending", "Left out: 1 hidden", "Model: none"]);
+    assert_has(
+        &home.run(&["status"]),
+        &["1 document, 3 passages, 0 pending", "Left out: 1 hidden", "Model: none"],
+    );
     assert_eq!(home.json(&["status", "--json"])["documents"], 1);
 }
 
@@ -47,9 +53,15 @@ fn folders_come_from_flags_then_the_config_then_the_data_directory() {
         (column(&status["folders"], "name"), status["documents"].as_u64().unwrap())
     };
     assert_eq!(names(&[]), (vec!["notes".into()], 0));
-    home.write("../home/config.toml", "\u{feff}inbox = 'mine'\r\n[folders]\r\nmine = '~/notes'\r\n");
+    home.write(
+        "../home/config.toml",
+        "\u{feff}inbox = 'mine'\r\n[folders]\r\nmine = '~/notes'\r\n",
+    );
     assert_eq!(names(&[]), (vec!["mine".into()], 1));
-    assert_eq!(names(&["--folder", "My Work_2/", "--folder", "x=~/notes"]), (vec!["my-work-2".into(), "x".into()], 2));
+    assert_eq!(
+        names(&["--folder", "My Work_2/", "--folder", "x=~/notes"]),
+        (vec!["my-work-2".into(), "x".into()], 2)
+    );
 }
 
 #[test]
@@ -66,8 +78,14 @@ fn with_several_writable_folders_a_new_document_needs_an_inbox_or_a_path() {
 #[test]
 fn a_wrong_set_up_stops_the_start_with_its_cause() {
     let home = Home::with(&[("../other/notes/a.md", "x")]);
-    assert_has(&failed(&mut home.command(&["serve", "--folder", "gone"]), 1), &["gone", "No such file"]);
-    assert_has(&failed(&mut home.command(&["serve", "--folder", "other/notes"]), 1), &["both named `notes`", "NAME="]);
+    assert_has(
+        &failed(&mut home.command(&["serve", "--folder", "gone"]), 1),
+        &["gone", "No such file"],
+    );
+    assert_has(
+        &failed(&mut home.command(&["serve", "--folder", "other/notes"]), 1),
+        &["both named `notes`", "NAME="],
+    );
     assert_has(&failed(&mut home.command(&["search"]), 2), &["Usage"]);
     for (config, cause) in [
         ("inbx = 'a'", "nearest is `inbox`"),

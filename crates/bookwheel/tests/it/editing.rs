@@ -14,7 +14,8 @@ fn a_write_is_found_by_the_very_next_search_in_any_process() {
     let home = Home::new();
     let (mut writer, mut other) = (home.serve(), home.serve());
     assert!(other.find("gearbox").is_empty());
-    let added = writer.tool("add_document", json!({"title": "Log", "content": "A gearbox.", "tags": ["shop"]}));
+    let added = writer
+        .tool("add_document", json!({"title": "Log", "content": "A gearbox.", "tags": ["shop"]}));
     assert_eq!(added, "Created doc://notes/Log.md");
     assert_eq!(home.text("Log.md"), "---\ntags: [shop]\n---\n# Log\n\nA gearbox.");
     assert_eq!(other.find("gearbox"), ["Log.md#log"]);
@@ -28,11 +29,18 @@ fn adding_never_overwrites() {
     let home = Home::new();
     let mut session = home.serve();
     session.tool("add_document", json!({"title": "Log", "content": "first"}));
-    assert_eq!(session.tool("add_document", json!({"title": "Log", "content": "second"})), "Created doc://notes/Log-2.md");
-    let refusal = session.refusal("add_document", json!({"title": "X", "content": "third", "path": "notes/Log.md"}));
+    assert_eq!(
+        session.tool("add_document", json!({"title": "Log", "content": "second"})),
+        "Created doc://notes/Log-2.md"
+    );
+    let refusal = session
+        .refusal("add_document", json!({"title": "X", "content": "third", "path": "notes/Log.md"}));
     assert_has(&refusal, &["already exists"]);
     assert_eq!(home.text("Log.md"), "# Log\n\nfirst");
-    assert_eq!(session.tool("add_document", json!({"title": "A", "content": "", "path": "new/dir"})), "Created doc://notes/new/dir/A.md");
+    assert_eq!(
+        session.tool("add_document", json!({"title": "A", "content": "", "path": "new/dir"})),
+        "Created doc://notes/new/dir/A.md"
+    );
 }
 
 #[test]
@@ -40,14 +48,23 @@ fn any_title_gives_a_safe_name_and_reads_back() {
     let home = Home::new();
     let mut session = home.serve();
     let long = "한".repeat(300);
-    for title in ["../x: \"y\"", "CON", &long, ".hidden", "a\n---\ntags: [evil]", "*bold* #tag [[link]]", "???"] {
+    for title in [
+        "../x: \"y\"",
+        "CON",
+        &long,
+        ".hidden",
+        "a\n---\ntags: [evil]",
+        "*bold* #tag [[link]]",
+        "???",
+    ] {
         for content in ["body", "# Another\nbody", "---\nowner: kim\ntitle: Old\n---\nbody"] {
             let added = session.tool("add_document", json!({"title": title, "content": content}));
             let outline = session.read_json(&added.replace("Created doc://", "docs://outline/"));
             assert_eq!((&outline["title"], &outline["tags"]), (&json!(title), &json!([])));
         }
     }
-    let names: Vec<_> = fs::read_dir(home.note("")).unwrap().map(|it| it.unwrap().file_name()).collect();
+    let names: Vec<_> =
+        fs::read_dir(home.note("")).unwrap().map(|it| it.unwrap().file_name()).collect();
     assert_eq!(names.len(), 21);
     assert!(names.iter().all(|name| name.len() < 140 && name != "CON.md"));
 }
@@ -72,9 +89,15 @@ fn an_edit_changes_only_its_own_bytes() {
     session.edit("utf16.txt", "plan", "계획");
     assert_eq!(fs::read(home.note("utf16.txt")).unwrap(), utf16("\u{feff}naïve 계획"));
     session.edit("latin1.txt", "très", "déjà");
-    let refusal = session.refusal("edit_document", json!({"doc_id": "latin1.txt", "old_str": "est", "new_str": "是"}));
+    let refusal = session.refusal(
+        "edit_document",
+        json!({"doc_id": "latin1.txt", "old_str": "est", "new_str": "是"}),
+    );
     assert_has(&refusal, &["windows-1252"]);
-    assert_eq!(fs::read(home.note("latin1.txt")).unwrap(), b"la fa\xe7ade est d\xe9j\xe0 \xe9l\xe9gante");
+    assert_eq!(
+        fs::read(home.note("latin1.txt")).unwrap(),
+        b"la fa\xe7ade est d\xe9j\xe0 \xe9l\xe9gante"
+    );
 }
 
 #[cfg(unix)]
@@ -95,7 +118,9 @@ fn an_edit_that_is_unclear_is_refused_with_a_way_on() {
     let text = "# A\nthe cat sat\n# B\nthe cat ran, aaa\n";
     let home = Home::with(&[("plan-a.md", text)]);
     let mut session = home.serve();
-    let mut refusal = |id: &str, old: &str| session.refusal("edit_document", json!({"doc_id": id, "old_str": old, "new_str": "x"}));
+    let mut refusal = |id: &str, old: &str| {
+        session.refusal("edit_document", json!({"doc_id": id, "old_str": old, "new_str": "x"}))
+    };
     assert_has(&refusal("plan-c.md", "cat"), &["notes/plan-a.md"]);
     assert_has(&refusal("plan-a.md", "cat"), &["lines 2, 4", "replace_all"]);
     assert_has(&refusal("plan-a.md", "aa"), &["2 times"]);
@@ -104,19 +129,30 @@ fn an_edit_that_is_unclear_is_refused_with_a_way_on() {
     assert_eq!((home.text("plan-a.md").as_str(), home.note("plan-c.md").exists()), (text, false));
 
     session.edit("plan-a.md#b", "cat", "dog");
-    session.tool("edit_document", json!({"doc_id": "plan-a.md", "old_str": "the", "new_str": "$1", "replace_all": true}));
+    session.tool(
+        "edit_document",
+        json!({"doc_id": "plan-a.md", "old_str": "the", "new_str": "$1", "replace_all": true}),
+    );
     assert_eq!(home.text("plan-a.md"), "# A\n$1 cat sat\n# B\n$1 dog ran, aaa\n");
 }
 
 #[test]
 fn appending_fits_in_with_what_is_there() {
-    let home = Home::with(&[("a.md", "# Todo\r\n\r\n- one\r\n\r\n# Notes\r\nText"), ("app.log", "started\n")]);
+    let home = Home::with(&[
+        ("a.md", "# Todo\r\n\r\n- one\r\n\r\n# Notes\r\nText"),
+        ("app.log", "started\n"),
+    ]);
     let mut session = home.serve();
-    let mut append = |id: &str, content: &str| session.tool("write_section", json!({"doc_id": id, "content": content}));
+    let mut append = |id: &str, content: &str| {
+        session.tool("write_section", json!({"doc_id": id, "content": content}))
+    };
     append("a.md#todo", "- two");
     append("a.md", "More\ntext");
     append("app.log", "stopped");
-    assert_eq!(home.text("a.md"), "# Todo\r\n\r\n- one\r\n- two\r\n\r\n# Notes\r\nText\r\n\r\nMore\r\ntext\r\n");
+    assert_eq!(
+        home.text("a.md"),
+        "# Todo\r\n\r\n- one\r\n- two\r\n\r\n# Notes\r\nText\r\n\r\nMore\r\ntext\r\n"
+    );
     assert_eq!(home.text("app.log"), "started\nstopped\n");
 }
 
@@ -124,10 +160,20 @@ fn appending_fits_in_with_what_is_there() {
 fn a_document_or_section_is_made_only_when_asked() {
     let home = Home::new();
     let mut session = home.serve();
-    assert_has(&session.refusal("write_section", json!({"doc_id": "notes/day/log.md", "content": "a"})), &["`create`"]);
-    session.tool("write_section", json!({"doc_id": "notes/day/log.md", "content": "a", "create": true}));
-    assert_has(&session.refusal("write_section", json!({"doc_id": "log.md#Later", "content": "b"})), &["no sections"]);
-    session.tool("write_section", json!({"doc_id": "log.md#Later", "content": "b", "create": true}));
+    assert_has(
+        &session.refusal("write_section", json!({"doc_id": "notes/day/log.md", "content": "a"})),
+        &["`create`"],
+    );
+    session.tool(
+        "write_section",
+        json!({"doc_id": "notes/day/log.md", "content": "a", "create": true}),
+    );
+    assert_has(
+        &session.refusal("write_section", json!({"doc_id": "log.md#Later", "content": "b"})),
+        &["no sections"],
+    );
+    session
+        .tool("write_section", json!({"doc_id": "log.md#Later", "content": "b", "create": true}));
     assert_eq!(home.text("day/log.md"), "a\n\n## Later\n\nb\n");
 }
 
@@ -136,11 +182,20 @@ fn replacing_needs_the_version_that_a_read_showed() {
     let home = Home::with(&[("a.md", "---\nk: v\n---\n# A\n\nold\n## A1\nold\n\n# B\nkept\n")]);
     let mut session = home.serve();
     let replace = |id: &str, content: &str, version: &str| json!({"doc_id": id, "content": content, "mode": "replace", "version": version});
-    assert_has(&session.refusal("write_section", json!({"doc_id": "a.md#a", "content": "x", "mode": "replace"})), &["`version`"]);
+    assert_has(
+        &session.refusal(
+            "write_section",
+            json!({"doc_id": "a.md#a", "content": "x", "mode": "replace"}),
+        ),
+        &["`version`"],
+    );
     let first = version(&mut session, "a.md#a");
     session.tool("write_section", replace("a.md#a", "new", &first));
     assert_eq!(home.text("a.md"), "---\nk: v\n---\n# A\n\nnew\n\n# B\nkept\n");
-    assert_has(&session.refusal("write_section", replace("a.md#a", "stale", &first)), &["Read it again"]);
+    assert_has(
+        &session.refusal("write_section", replace("a.md#a", "stale", &first)),
+        &["Read it again"],
+    );
 
     let second = version(&mut session, "a.md");
     session.tool("write_section", replace("a.md#b", "# C\nrenamed\n", &second));
@@ -160,10 +215,22 @@ fn retagging_keeps_each_document_s_style_and_is_undone_as_one() {
     ];
     let home = Home::with(&before);
     let mut session = home.serve();
-    assert_has(&session.tool("tag_documents", json!({"with_tag": "old", "add": ["new: one"], "remove": ["old"]})), &["3 documents"]);
-    assert_eq!(home.text("block.md"), "---\ntags:\n  - keep\n  - \"new: one\"\n# note\nowner: kim\n---\nbody\n");
+    assert_has(
+        &session.tool(
+            "tag_documents",
+            json!({"with_tag": "old", "add": ["new: one"], "remove": ["old"]}),
+        ),
+        &["3 documents"],
+    );
+    assert_eq!(
+        home.text("block.md"),
+        "---\ntags:\n  - keep\n  - \"new: one\"\n# note\nowner: kim\n---\nbody\n"
+    );
     assert_eq!(home.text("flow.md"), "---\r\ntags: [keep, \"new: one\"]\r\n---\r\n");
-    assert_eq!(home.text("inline.md"), "---\ntags: [\"new: one\"]\n---\nAbout old things.\n\n#keep\n");
+    assert_eq!(
+        home.text("inline.md"),
+        "---\ntags: [\"new: one\"]\n---\nAbout old things.\n\n#keep\n"
+    );
     assert_eq!(column(&session.read_json("docs://tags"), "tag"), ["keep", "new: one"]);
 
     session.tool("restore_document", json!({"doc_id": "flow.md"}));
@@ -174,15 +241,24 @@ fn retagging_keeps_each_document_s_style_and_is_undone_as_one() {
 #[test]
 fn a_move_mends_links_in_both_directions_and_is_undone_as_one() {
     let before = [
-        ("a/plan.md", "[up](../index.md#top) [pic](pic.png) [dir](../b/) [[index]] [web](https://example.org/plan.md)\n"),
+        (
+            "a/plan.md",
+            "[up](../index.md#top) [pic](pic.png) [dir](../b/) [[index]] [web](https://example.org/plan.md)\n",
+        ),
         ("a/pic.png", "x"),
         ("b/plan.md", "Another plan, which [this](plan.md) means.\n"),
-        ("index.md", "[p](a/plan.md#x \"t\") [[a/plan|P]] `[[a/plan]]` [r] [d](doc://notes/a/plan.md)\r\n\r\n[r]: ./a/plan.md\r\n"),
+        (
+            "index.md",
+            "[p](a/plan.md#x \"t\") [[a/plan|P]] `[[a/plan]]` [r] [d](doc://notes/a/plan.md)\r\n\r\n[r]: ./a/plan.md\r\n",
+        ),
         ("a/near.md", "[[Plan#Goals]] ![[plan]]"),
     ];
     let home = Home::with(&before);
     let mut session = home.serve();
-    assert_has(&session.refusal("move_document", json!({"doc_id": "a/plan.md", "to": "b/"})), &["already exists"]);
+    assert_has(
+        &session.refusal("move_document", json!({"doc_id": "a/plan.md", "to": "b/"})),
+        &["already exists"],
+    );
     session.tool("move_document", json!({"doc_id": "a/plan.md", "to": "notes/x/y/Big (new) plan"}));
     assert_eq!(
         home.text("x/y/Big (new) plan.md"),
@@ -191,7 +267,9 @@ fn a_move_mends_links_in_both_directions_and_is_undone_as_one() {
     let path = "x/y/Big%20%28new%29%20plan.md";
     assert_eq!(
         home.text("index.md"),
-        format!("[p]({path}#x \"t\") [[x/y/Big (new) plan|P]] `[[a/plan]]` [r] [d](doc://notes/{path})\r\n\r\n[r]: ./{path}\r\n")
+        format!(
+            "[p]({path}#x \"t\") [[x/y/Big (new) plan|P]] `[[a/plan]]` [r] [d](doc://notes/{path})\r\n\r\n[r]: ./{path}\r\n"
+        )
     );
     assert_eq!(home.text("a/near.md"), "[[Big (new) plan#Goals]] ![[Big (new) plan]]");
     assert_eq!(home.text("b/plan.md"), before[2].1);

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::support::{Home, assert_has, column, eventually, failed, succeeded};
 
 /// A PDF with one line of text on each page.
-fn pdf(pages: &[&str]) -> Vec<u8> {
+pub fn pdf(pages: &[&str]) -> Vec<u8> {
     let kids: Vec<_> = (0..pages.len()).map(|page| format!("{} 0 R", 4 + 2 * page)).collect();
     let mut objects = vec![
         "<< /Type /Catalog /Pages 2 0 R >>".to_owned(),
@@ -13,9 +13,11 @@ fn pdf(pages: &[&str]) -> Vec<u8> {
         "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>".to_owned(),
     ];
     for text in pages {
-        let (contents, stream) = (objects.len() + 2, format!("BT /F1 12 Tf 72 600 Td ({text}) Tj ET"));
+        let (contents, stream) =
+            (objects.len() + 2, format!("BT /F1 12 Tf 72 600 Td ({text}) Tj ET"));
         let resources = "/Resources << /Font << /F1 3 0 R >> >> /MediaBox [0 0 612 792]";
-        objects.push(format!("<< /Type /Page /Parent 2 0 R {resources} /Contents {contents} 0 R >>"));
+        objects
+            .push(format!("<< /Type /Page /Parent 2 0 R {resources} /Contents {contents} 0 R >>"));
         objects.push(format!("<< /Length {} >>\nstream\n{stream}\nendstream", stream.len()));
     }
     let (mut file, mut table) = ("%PDF-1.4\n".to_owned(), "0000000000 65535 f \n".to_owned());
@@ -30,19 +32,26 @@ fn pdf(pages: &[&str]) -> Vec<u8> {
 pub fn git(home: &Home, arguments: &[&str]) -> String {
     let mut git = Command::new("git");
     git.current_dir(home.note("")).env("GIT_CONFIG_GLOBAL", "/dev/null");
-    succeeded(git.args(["-c", "user.name=Tester", "-c", "user.email=tester@example.org"]).args(arguments))
+    succeeded(
+        git.args(["-c", "user.name=Tester", "-c", "user.email=tester@example.org"]).args(arguments),
+    )
 }
 
 #[test]
 fn a_pdf_is_found_and_read_by_page_watched_and_not_edited() {
     let home = Home::new();
-    let report = pdf(&["The year began well for the firm.", "The gearbox was late again in spring."]);
+    let report =
+        pdf(&["The year began well for the firm.", "The gearbox was late again in spring."]);
     home.write("report.pdf", &report);
     let mut session = home.serve();
     eventually(|| session.find("gearbox") == ["report.pdf#page=2"]);
     let page = session.contents("doc://notes/report.pdf#page=2");
     assert_eq!(page["mimeType"], "text/markdown");
-    assert!(page["text"].as_str().is_some_and(|text| text.contains("gearbox") && !text.contains("began")));
+    assert!(
+        page["text"]
+            .as_str()
+            .is_some_and(|text| text.contains("gearbox") && !text.contains("began"))
+    );
     assert_eq!(session.contents("docs://original/notes/report.pdf")["mimeType"], "application/pdf");
     let edit = json!({"doc_id": "report.pdf", "old_str": "late", "new_str": "early"});
     assert_has(&session.refusal("edit_document", edit), &["cannot be edited"]);
@@ -55,13 +64,26 @@ fn a_pdf_is_found_and_read_by_page_watched_and_not_edited() {
 
 #[test]
 fn a_file_that_cannot_be_converted_costs_only_itself() {
-    let home = Home::with(&[("a.html", "<h1>Gears</h1>"), ("budget.docx", "PK\x03\x04 torn"), ("c.csv", "part\ngears\n")]);
+    let home = Home::with(&[
+        ("a.html", "<h1>Gears</h1>"),
+        ("budget.docx", "PK\x03\x04 torn"),
+        ("c.csv", "part\ngears\n"),
+    ]);
     assert_has(&home.run(&["index"]), &["3 documents", "1 file"]);
     let mut session = home.serve();
     assert_eq!(session.find("gears").len(), 2);
-    assert_has(&session.tool("search_knowledge", json!({"query": "budget"})), &["budget.docx", "damaged"]);
-    assert_has(&session.refusal("read_doc_contents", json!({"doc_id": "budget.docx"})), &["damaged"]);
-    assert_eq!(column(&session.read_json("docs://status")["folders"][0]["skipped"], "id"), ["notes/budget.docx"]);
+    assert_has(
+        &session.tool("search_knowledge", json!({"query": "budget"})),
+        &["budget.docx", "damaged"],
+    );
+    assert_has(
+        &session.refusal("read_doc_contents", json!({"doc_id": "budget.docx"})),
+        &["damaged"],
+    );
+    assert_eq!(
+        column(&session.read_json("docs://status")["folders"][0]["skipped"], "id"),
+        ["notes/budget.docx"]
+    );
     assert_has(&failed(&mut home.command(&["convert", "notes/budget.docx"]), 1), &["damaged"]);
     assert_eq!(home.run(&["convert", "notes/a.html"]), "# Gears\n");
 }
@@ -74,11 +96,21 @@ fn a_slice_of_a_long_table_keeps_its_header() {
     let mut session = home.serve();
     for exact in [false, true] {
         let hit = session.search(json!({"query": "item1500", "exact": exact}))["hits"][0].take();
-        assert!(hit["snippet"].as_str().unwrap().starts_with("| part | count |\n| item1500 | 1500 |"), "{hit}");
+        assert!(
+            hit["snippet"].as_str().unwrap().starts_with("| part | count |\n| item1500 | 1500 |"),
+            "{hit}"
+        );
         let part = session.read(hit["uri"].as_str().unwrap());
-        assert!(part.starts_with("| part | count |\n") && part.contains("item1500") && part.len() < 4000);
+        assert!(
+            part.starts_with("| part | count |\n")
+                && part.contains("item1500")
+                && part.len() < 4000
+        );
     }
-    let stretch = session.tool("read_doc_contents", json!({"doc_id": "stock.csv", "offset": 20_000, "max_chars": 100}));
+    let stretch = session.tool(
+        "read_doc_contents",
+        json!({"doc_id": "stock.csv", "offset": 20_000, "max_chars": 100}),
+    );
     assert!(stretch.starts_with("| part | count |\n"));
 }
 
@@ -89,15 +121,29 @@ fn an_image_is_found_by_name_and_read_as_an_image() {
     let mut session = home.serve();
     assert_eq!(session.find("floor plan"), ["floor%20plan.png"]);
     assert_eq!(session.contents("doc://notes/floor%20plan.png")["blob"], "iVBORw0KGgo=");
-    let image = &session.call("read_doc_contents", json!({"doc_id": "floor plan.png"}))["content"][0];
+    let image =
+        &session.call("read_doc_contents", json!({"doc_id": "floor plan.png"}))["content"][0];
     assert_eq!((&image["type"], &image["mimeType"]), (&json!("image"), &json!("image/png")));
 }
 
 #[test]
 fn commits_are_read_without_what_the_rules_hide() {
-    let home = Home::with(&[("a.md", "gears\n"), (".env", "s3cret"), ("diary.md", "s3cret"), (".bookwheelignore", "diary.md")]);
-    assert!(!column(&home.serve().result("tools/list", json!({}))["tools"], "name").contains(&"read_commit".into()));
-    for arguments in [&["init"][..], &["add", "."], &["commit", "-m", "Begin"], &["remote", "add", "origin", "git@github.com:o/r.git"]] {
+    let home = Home::with(&[
+        ("a.md", "gears\n"),
+        (".env", "s3cret"),
+        ("diary.md", "s3cret"),
+        (".bookwheelignore", "diary.md"),
+    ]);
+    assert!(
+        !column(&home.serve().result("tools/list", json!({}))["tools"], "name")
+            .contains(&"read_commit".into())
+    );
+    for arguments in [
+        &["init"][..],
+        &["add", "."],
+        &["commit", "-m", "Begin"],
+        &["remote", "add", "origin", "git@github.com:o/r.git"],
+    ] {
         git(&home, arguments);
     }
     let hash = git(&home, &["rev-parse", "HEAD"]).trim().to_owned();
@@ -108,7 +154,11 @@ fn commits_are_read_without_what_the_rules_hide() {
     for name in [hash[..8].to_owned(), format!("https://github.com/o/r/commit/{hash}")] {
         assert_eq!(session.tool("read_commit", json!({"commit": name})), commit);
     }
-    assert_has(&session.tool("read_commit", json!({"commit": hash, "max_chars": 20})), &["offset="]);
-    let prompt = session.result("prompts/get", json!({"name": "explain_commit", "arguments": {"commit": hash}}));
+    assert_has(
+        &session.tool("read_commit", json!({"commit": hash, "max_chars": 20})),
+        &["offset="],
+    );
+    let prompt = session
+        .result("prompts/get", json!({"name": "explain_commit", "arguments": {"commit": hash}}));
     assert_has(&prompt.to_string(), &[&hash, "read_commit"]);
 }

@@ -25,7 +25,10 @@ fn each_revision_says_who_and_what_and_can_be_read_and_restored() {
     assert_eq!(home.text("a.md"), "one\n");
     undo(&mut session, "a.md");
     assert_eq!(home.text("a.md"), "three\n");
-    assert_has(&session.refusal("restore_document", json!({"doc_id": "a.md", "revision": 99})), &["no revision 99"]);
+    assert_has(
+        &session.refusal("restore_document", json!({"doc_id": "a.md", "revision": 99})),
+        &["no revision 99"],
+    );
 }
 
 #[test]
@@ -38,7 +41,10 @@ fn undo_walks_back_and_can_itself_be_undone() {
     assert_eq!(home.text("a.md"), "two");
     let second = home.run(&["restore", "a.md"]);
     assert_eq!(home.text("a.md"), "one");
-    assert_has(&session.refusal("restore_document", json!({"doc_id": "a.md"})), &["no change left"]);
+    assert_has(
+        &session.refusal("restore_document", json!({"doc_id": "a.md"})),
+        &["no change left"],
+    );
     home.run(&["restore", "--change", second.split_whitespace().last().unwrap()]);
     assert_eq!(home.text("a.md"), "two");
     undo(&mut session, "a.md");
@@ -87,15 +93,27 @@ fn a_whole_run_is_undone_and_others_work_stays() {
     model.tool("add_document", json!({"title": "b", "content": "usurper"}));
     model.tool("delete_document", json!({"doc_id": "c.md"}));
     home.write("a.md", "one\n2\nby hand\n4\nfive\n");
-    let state = || ["a.md", "b.md", "c.md", "moved.md"].map(|path| fs::read_to_string(home.note(path)).unwrap_or_default());
+    let state = || {
+        ["a.md", "b.md", "c.md", "moved.md"]
+            .map(|path| fs::read_to_string(home.note(path)).unwrap_or_default())
+    };
     let after_run = state();
 
-    assert_has(&failed(&mut home.command(&["restore", "--since", "1h", "--client", "nobody"]), 1), &["model"]);
-    assert_has(&home.run(&["restore", "--since", "1h", "--client", "model", "--dry-run"]), &["Would restore", "c.md"]);
+    assert_has(
+        &failed(&mut home.command(&["restore", "--since", "1h", "--client", "nobody"]), 1),
+        &["model"],
+    );
+    assert_has(
+        &home.run(&["restore", "--since", "1h", "--client", "model", "--dry-run"]),
+        &["Would restore", "c.md"],
+    );
     assert_eq!(state(), after_run);
     let answer = home.run(&["restore", "--since", "1h", "--client", "model"]);
     assert_eq!(state(), ["1\n2\nby hand\n4\nfive\n", "b", "c", ""]);
-    assert_has(&home.run(&["restore", "--since", "1h", "--client", "model"]), &["Nothing to restore"]);
+    assert_has(
+        &home.run(&["restore", "--since", "1h", "--client", "model"]),
+        &["Nothing to restore"],
+    );
     home.run(&["restore", "--change", answer.split_whitespace().last().unwrap()]);
     assert_eq!(state(), after_run);
 }
@@ -110,8 +128,14 @@ fn an_old_address_reads_and_names_the_new_until_another_takes_it() {
     fs::rename(home.note("b.md"), home.note("c.md")).unwrap();
     eventually(|| session.find("first") == ["c.md#t"]);
     assert_eq!(session.contents("doc://notes/a.md#t")["uri"], "doc://notes/c.md#t");
-    assert_has(&session.tool("read_doc_contents", json!({"doc_id": "notes/b.md"})), &["first", "moved to doc://notes/c.md"]);
-    assert_eq!(column(&session.read_json("docs://history/notes/c.md"), "action"), ["move", "original"]);
+    assert_has(
+        &session.tool("read_doc_contents", json!({"doc_id": "notes/b.md"})),
+        &["first", "moved to doc://notes/c.md"],
+    );
+    assert_eq!(
+        column(&session.read_json("docs://history/notes/c.md"), "action"),
+        ["move", "original"]
+    );
     home.write("a.md", "second");
     assert_eq!(session.read("doc://notes/a.md"), "second");
 }
@@ -130,7 +154,8 @@ fn history_outlives_the_cache_and_the_folder_s_name_and_place() {
     home.serve().edit("a.md", "one", "two");
     let old_path = home.note("").canonicalize().unwrap();
     fs::remove_dir_all(home.path("home/cache")).unwrap();
-    let history = |folder: &str| succeeded(home.bare_command().args(["history", "a.md", "--folder", folder]));
+    let history =
+        |folder: &str| succeeded(home.bare_command().args(["history", "a.md", "--folder", folder]));
     assert_has(&history("renamed=notes"), &["renamed/a.md", "+two"]);
 
     // A copy, as on another disk, is a new folder until it is linked.
@@ -147,10 +172,14 @@ fn a_purge_erases_just_what_was_asked() {
     let mut session = home.serve();
     session.edit("secret.md", "hunter2", "hunter3");
     session.edit("a.md", "one", "two");
-    let cut = session.read_json("docs://history/notes/a.md")[0]["time"].as_str().unwrap().to_owned();
+    let cut =
+        session.read_json("docs://history/notes/a.md")[0]["time"].as_str().unwrap().to_owned();
     session.edit("a.md", "two", "three");
     assert_eq!(home.run(&["purge", "secret.md"]), "Erased 2 revisions.\n");
-    assert!(!String::from_utf8_lossy(&fs::read(home.path("home/data/history.db")).unwrap()).contains("hunter"));
+    assert!(
+        !String::from_utf8_lossy(&fs::read(home.path("home/data/history.db")).unwrap())
+            .contains("hunter")
+    );
     assert_eq!(home.run(&["purge", "--before", &cut]), "Erased 1 revision.\n");
     undo(&mut session, "a.md");
     undo(&mut session, "a.md");
@@ -168,7 +197,11 @@ fn a_newer_history_is_refused_untouched() {
     bytes[60..64].copy_from_slice(&99_u32.to_be_bytes());
     fs::write(&file, &bytes).unwrap();
     let mut session = home.serve();
-    assert_has(&session.refusal("edit_document", json!({"doc_id": "a.md", "old_str": "two", "new_str": "3"})), &["newer Bookwheel"]);
+    assert_has(
+        &session
+            .refusal("edit_document", json!({"doc_id": "a.md", "old_str": "two", "new_str": "3"})),
+        &["newer Bookwheel"],
+    );
     assert_eq!(session.read("doc://notes/a.md"), "two");
     assert_eq!(fs::read(&file).unwrap(), bytes);
 }
@@ -180,6 +213,10 @@ fn history_and_cache_are_private() {
     let home = Home::with(&[("a.md", "one")]);
     home.serve().edit("a.md", "one", "two");
     for path in ["home/data", "home/data/history.db", "home/cache"] {
-        assert_eq!(fs::metadata(home.path(path)).unwrap().permissions().mode() & 0o077, 0, "{path}");
+        assert_eq!(
+            fs::metadata(home.path(path)).unwrap().permissions().mode() & 0o077,
+            0,
+            "{path}"
+        );
     }
 }

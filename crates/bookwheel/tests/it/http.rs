@@ -17,8 +17,10 @@ fn listen(command: &mut Command) -> (Session, String) {
 /// A stateless search, with `headers` in place of the usual ones of those names.
 fn search(address: &str, headers: &[(&str, &str)]) -> String {
     let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}});
-    let params = json!({"name": "search_knowledge", "arguments": {"query": "gears"}, "_meta": meta});
-    let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}).to_string();
+    let params =
+        json!({"name": "search_knowledge", "arguments": {"query": "gears"}, "_meta": meta});
+    let body =
+        json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}).to_string();
     let usual = [
         ("Host", address),
         ("Connection", "close"),
@@ -30,7 +32,8 @@ fn search(address: &str, headers: &[(&str, &str)]) -> String {
         ("Mcp-Name", "search_knowledge"),
     ];
     let kept = usual.iter().filter(|(name, _)| headers.iter().all(|(given, _)| given != name));
-    let head: String = kept.chain(headers).map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+    let head: String =
+        kept.chain(headers).map(|(name, value)| format!("{name}: {value}\r\n")).collect();
     let mut stream = TcpStream::connect(address).unwrap();
     stream.set_read_timeout(Some(PATIENCE)).unwrap();
     stream.write_all(format!("POST /mcp HTTP/1.1\r\n{head}\r\n{body}").as_bytes()).unwrap();
@@ -42,7 +45,8 @@ fn search(address: &str, headers: &[(&str, &str)]) -> String {
 #[test]
 fn http_needs_the_token_and_checks_host_origin_and_size() {
     let home = Home::with(&[("a.md", "gears")]);
-    let mut command = home.command(&["serve", "--http", "127.0.0.1:0", "--allow-host", "docs.example.com"]);
+    let mut command =
+        home.command(&["serve", "--http", "127.0.0.1:0", "--allow-host", "docs.example.com"]);
     let (_server, address) = listen(command.env("BOOKWHEEL_TOKEN", "sesame"));
     let token = ("Authorization", "Bearer sesame");
     assert_has(&search(&address, &[token]), &["HTTP/1.1 200", "doc://notes/a.md"]);
@@ -69,7 +73,10 @@ fn a_token_is_made_once_in_a_private_file_and_the_server_stops_gracefully() {
     assert_eq!((token.len(), file.metadata().unwrap().permissions().mode() & 0o777), (64, 0o600));
 
     let (mut server, address) = listen(&mut home.command(&["serve", "--http", "localhost:0"]));
-    assert_has(&search(&address, &[("Authorization", &format!("Bearer {token}"))]), &["HTTP/1.1 200"]);
+    assert_has(
+        &search(&address, &[("Authorization", &format!("Bearer {token}"))]),
+        &["HTTP/1.1 200"],
+    );
     Command::new("sh").args(["-c", &format!("kill -TERM {}", server.child.id())]).status().unwrap();
     assert!(server.child.wait().unwrap().success());
 }

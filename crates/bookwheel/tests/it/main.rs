@@ -1,6 +1,7 @@
 //! End-to-end tests of the built binary, on real files.
 
 mod commands;
+mod durability;
 mod editing;
 mod formats;
 mod guards;

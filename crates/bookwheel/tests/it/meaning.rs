@@ -31,7 +31,7 @@ fn model() -> &'static PathBuf {
     })
 }
 
-fn with_model(home: &Home, arguments: &[&str]) -> Command {
+pub fn with_model(home: &Home, arguments: &[&str]) -> Command {
     let mut command = home.command(arguments);
     command.env("BOOKWHEEL_MODEL", model());
     command
@@ -39,7 +39,9 @@ fn with_model(home: &Home, arguments: &[&str]) -> Command {
 
 fn with_hub(home: &Home, arguments: &[&str], hub: &TcpListener) -> Command {
     let mut command = home.command(arguments);
-    command.env("BOOKWHEEL_MODEL", "some/model").env("HF_ENDPOINT", format!("http://{}", hub.local_addr().unwrap()));
+    command
+        .env("BOOKWHEEL_MODEL", "some/model")
+        .env("HF_ENDPOINT", format!("http://{}", hub.local_addr().unwrap()));
     command
 }
 
@@ -49,12 +51,17 @@ fn meaning_finds_what_words_miss_and_noise_finds_nothing() {
     let mut session = Session::start(&mut with_model(&home, &["serve"]));
     assert_eq!(session.find("automobile repair"), ["car.md#garage"]);
     assert_eq!(session.find("maternity benefits")[0], "leave.md#parental-leave");
-    for noise in ["quantum chromodynamics", "xqzzyv blorfk", "ERR_4012", "how do volcanoes erupt?", "消防"] {
+    for noise in
+        ["quantum chromodynamics", "xqzzyv blorfk", "ERR_4012", "how do volcanoes erupt?", "消防"]
+    {
         assert!(session.find(noise).is_empty(), "{noise}");
     }
     assert!(session.found(json!({"query": "automobile repair", "tags": ["hr"]})).is_empty());
 
-    session.tool("add_document", json!({"title": "Rex", "content": "The puppy barks at the postman."}));
+    session.tool(
+        "add_document",
+        json!({"title": "Rex", "content": "The puppy barks at the postman."}),
+    );
     let answer = session.search(json!({"query": "dog"}));
     assert_eq!((&answer["hits"][0]["title"], &answer["note"]), (&json!("Rex"), &json!(null)));
 }
@@ -71,7 +78,8 @@ fn vectors_are_kept_and_damaged_ones_are_made_again() {
     fs::write(home.note("car.md"), format!("{}\n## Cost\nToo much.\n", FILES[1].1)).unwrap();
     assert_eq!(missing(), 1);
 
-    let only = |directory: PathBuf| fs::read_dir(directory).unwrap().next().unwrap().unwrap().path();
+    let only =
+        |directory: PathBuf| fs::read_dir(directory).unwrap().next().unwrap().unwrap().path();
     let vectors = only(only(only(home.path("home/cache"))).join("vectors"));
     let length = fs::read(&vectors).unwrap().len();
     fs::write(&vectors, vec![7; length]).unwrap();
@@ -85,7 +93,10 @@ fn keywords_answer_while_the_model_downloads_and_closing_stdin_ends_it() {
     let silent_hub = TcpListener::bind("127.0.0.1:0").unwrap();
     let mut session = Session::start(&mut with_hub(&home, &["serve"], &silent_hub));
     let _download = silent_hub.accept().unwrap();
-    assert_has(&session.tool("search_knowledge", json!({"query": "brakes"})), &["car.md", "still downloading"]);
+    assert_has(
+        &session.tool("search_knowledge", json!({"query": "brakes"})),
+        &["car.md", "still downloading"],
+    );
     session.stdin = None;
     eventually(|| session.child.try_wait().unwrap().is_some());
 }
@@ -94,10 +105,15 @@ fn keywords_answer_while_the_model_downloads_and_closing_stdin_ends_it() {
 fn without_the_model_keywords_work_and_the_answer_says_why() {
     let home = Home::with(FILES);
     let hub = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (mut search, mut index) = (with_hub(&home, &["search", "brakes", "--json"], &hub), with_hub(&home, &["index"], &hub));
+    let (mut search, mut index) =
+        (with_hub(&home, &["search", "brakes", "--json"], &hub), with_hub(&home, &["index"], &hub));
     thread::spawn(move || {
         for mut stream in hub.incoming().flatten() {
-            BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).count();
+            BufReader::new(&stream)
+                .lines()
+                .map_while(Result::ok)
+                .take_while(|line| !line.is_empty())
+                .count();
             let _ = stream.write_all(b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n");
         }
     });

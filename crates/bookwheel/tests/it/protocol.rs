@@ -9,7 +9,11 @@ fn the_surface_is_as_reviewed_and_small() {
     let home = Home::new();
     crate::formats::git(&home, &["init"]);
     let mut session = home.serve();
-    for (method, field) in [("tools/list", "tools"), ("resources/templates/list", "resourceTemplates"), ("prompts/list", "prompts")] {
+    for (method, field) in [
+        ("tools/list", "tools"),
+        ("resources/templates/list", "resourceTemplates"),
+        ("prompts/list", "prompts"),
+    ] {
         let list = session.result(method, json!({}))[field].take();
         assert!(list.to_string().len() < 8192, "{field} has {} bytes", list.to_string().len());
         insta::assert_snapshot!(field, serde_json::to_string_pretty(&list).unwrap());
@@ -21,12 +25,24 @@ fn bad_arguments_are_tool_errors_that_name_the_argument() {
     let home = Home::new();
     let mut session = home.serve();
     for limit in [json!("4"), json!("4A"), json!(0), json!(-1), json!(1.5), json!(1e30)] {
-        assert_has(&session.refusal("search_knowledge", json!({"query": "a", "limit": limit})), &["`limit`"]);
+        assert_has(
+            &session.refusal("search_knowledge", json!({"query": "a", "limit": limit})),
+            &["`limit`"],
+        );
     }
     assert_has(&session.refusal("read_doc_contents", json!({"id": "a"})), &["`doc_id`", "`id`"]);
-    assert_has(&session.refusal("read_doc_contents", json!({"doc_id": "a", "offset": "1"})), &["`offset`"]);
-    assert_has(&session.refusal("write_section", json!({"doc_id": "a", "content": "", "mode": "top"})), &["\"append\""]);
-    assert_has(&session.tool("search_knowledge", json!({"query": "a", "offset": u64::MAX})), &["No more"]);
+    assert_has(
+        &session.refusal("read_doc_contents", json!({"doc_id": "a", "offset": "1"})),
+        &["`offset`"],
+    );
+    assert_has(
+        &session.refusal("write_section", json!({"doc_id": "a", "content": "", "mode": "top"})),
+        &["\"append\""],
+    );
+    assert_has(
+        &session.tool("search_knowledge", json!({"query": "a", "offset": u64::MAX})),
+        &["No more"],
+    );
 }
 
 #[test]
@@ -58,10 +74,16 @@ fn a_stateless_client_listens_and_is_named_in_history() {
         "io.modelcontextprotocol/clientInfo": {"name": "modern", "version": "1"},
     });
     session.result("server/discover", json!({"_meta": meta}));
-    session.ask("subscriptions/listen", json!({"_meta": meta, "notifications": {"resourceSubscriptions": ["doc://notes/a.md"]}}));
+    session.ask(
+        "subscriptions/listen",
+        json!({"_meta": meta, "notifications": {"resourceSubscriptions": ["doc://notes/a.md"]}}),
+    );
     session.notified("notifications/subscriptions/acknowledged", None);
     let arguments = json!({"doc_id": "a.md", "old_str": "one", "new_str": "two"});
-    session.result("tools/call", json!({"_meta": meta, "name": "edit_document", "arguments": arguments}));
+    session.result(
+        "tools/call",
+        json!({"_meta": meta, "name": "edit_document", "arguments": arguments}),
+    );
     session.updated("doc://notes/a.md");
     assert_eq!(home.json(&["history", "--json"])[0]["client"], "modern");
 }
@@ -69,6 +91,11 @@ fn a_stateless_client_listens_and_is_named_in_history() {
 #[test]
 fn the_prompt_asks_for_citations() {
     let home = Home::new();
-    let prompt = home.serve().result("prompts/get", json!({"name": "summarize_topic", "arguments": {"topic": "leave"}}));
-    assert_has(prompt["messages"][0]["content"]["text"].as_str().unwrap(), &["leave", "search_knowledge", "doc://"]);
+    let prompt = home
+        .serve()
+        .result("prompts/get", json!({"name": "summarize_topic", "arguments": {"topic": "leave"}}));
+    assert_has(
+        prompt["messages"][0]["content"]["text"].as_str().unwrap(),
+        &["leave", "search_knowledge", "doc://"],
+    );
 }

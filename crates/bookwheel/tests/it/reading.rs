@@ -3,7 +3,8 @@ use serde_json::json;
 use crate::search::LEAVE;
 use crate::support::{Home, assert_has, column};
 
-const NESTED: &str = "## A\none\n### A1\ntwo\n## B\n```sh\n# comment\n```\n## B\nagain\n## Tasks (May)\nx\n";
+const NESTED: &str =
+    "## A\none\n### A1\ntwo\n## B\n```sh\n# comment\n```\n## B\nagain\n## Tasks (May)\nx\n";
 
 #[test]
 fn fragments_read_sections_and_lines() {
@@ -23,7 +24,8 @@ fn fragments_read_sections_and_lines() {
 
 #[test]
 fn a_document_answers_to_every_spelling_of_its_name() {
-    let home = Home::with(&[("policies/AI security.md", "body"), ("a/same.md", ""), ("b/same.md", "")]);
+    let home =
+        Home::with(&[("policies/AI security.md", "body"), ("a/same.md", ""), ("b/same.md", "")]);
     let mut session = home.serve();
     let absolute = home.note("policies/AI security.md").canonicalize().unwrap();
     for id in [
@@ -35,7 +37,10 @@ fn a_document_answers_to_every_spelling_of_its_name() {
         "ai security",
         absolute.to_str().unwrap(),
     ] {
-        assert!(session.tool("read_doc_contents", json!({"doc_id": id})).starts_with("body\n"), "{id}");
+        assert!(
+            session.tool("read_doc_contents", json!({"doc_id": id})).starts_with("body\n"),
+            "{id}"
+        );
     }
     let mut refusal = |id: &str| session.refusal("read_doc_contents", json!({"doc_id": id}));
     assert_has(&refusal("same.md"), &["notes/a/same.md, notes/b/same.md"]);
@@ -46,7 +51,8 @@ fn a_document_answers_to_every_spelling_of_its_name() {
 
 #[test]
 fn awkward_names_read_by_their_addresses() {
-    let names = ["C# notes.md", "why?.md", "100%.md", "a%20b.md", "a b.md", "cafe\u{301}.md", "a+b.md"];
+    let names =
+        ["C# notes.md", "why?.md", "100%.md", "a%20b.md", "a b.md", "cafe\u{301}.md", "a+b.md"];
     let home = Home::with(&names.map(|name| (name, name)));
     let mut session = home.serve();
     let listed = session.result("resources/list", json!({}))["resources"].take();
@@ -69,7 +75,10 @@ fn a_cut_answer_gives_the_outline_and_goes_on_without_loss() {
     let rest = session.tool("read_doc_contents", json!({"doc_id": "long.md", "offset": 96}));
     let body = |answer: &str| answer.split_once("\n[doc://").unwrap().0.to_owned();
     assert_eq!(body(&first) + &body(&rest), text);
-    assert_has(&session.refusal("read_doc_contents", json!({"doc_id": "long.md", "offset": 999})), &["435"]);
+    assert_has(
+        &session.refusal("read_doc_contents", json!({"doc_id": "long.md", "offset": 999})),
+        &["435"],
+    );
 }
 
 #[test]
@@ -82,14 +91,20 @@ fn the_list_has_fixed_resources_then_the_newest_documents_in_pages() {
     let mut session = home.serve();
     let first = session.result("resources/list", json!({}));
     let uris = column(&first["resources"], "uri");
-    assert_eq!(uris[..4], ["docs://documents", "docs://tags", "docs://status", "doc://notes/leave.md"]);
+    assert_eq!(
+        uris[..4],
+        ["docs://documents", "docs://tags", "docs://status", "doc://notes/leave.md"]
+    );
     let leave = &first["resources"][3];
     assert_eq!((&leave["title"], &leave["mimeType"]), (&json!("Leave"), &json!("text/markdown")));
     assert_eq!(leave["size"], LEAVE.len());
     assert!(leave["annotations"]["lastModified"].is_string());
     let second = session.result("resources/list", json!({"cursor": first["nextCursor"]}));
     assert_eq!(uris.len() + column(&second["resources"], "uri").len(), 604);
-    assert_eq!(session.request("resources/list", json!({"cursor": "nonsense"}))["error"]["code"], -32602);
+    assert_eq!(
+        session.request("resources/list", json!({"cursor": "nonsense"}))["error"]["code"],
+        -32602
+    );
 
     let page = session.tool("list_documents", json!({}));
     assert_has(&page, &["50 of 601 documents"]);
@@ -103,7 +118,10 @@ fn the_list_has_fixed_resources_then_the_newest_documents_in_pages() {
 #[test]
 fn an_outline_has_headings_tags_and_links_both_ways() {
     let home = Home::with(&[
-        ("hr/Leave.md", &format!("{LEAVE}See [pay](../pay%20scale.md#top), [[Nowhere]] and #urgent.\n")),
+        (
+            "hr/Leave.md",
+            &format!("{LEAVE}See [pay](../pay%20scale.md#top), [[Nowhere]] and #urgent.\n"),
+        ),
         ("pay scale.md", "[[leave#Sick days|off]]"),
         ("index.md", "[leave][l]\n\n[l]: /hr/Leave.md"),
         ("other/Leave.md", "Another."),
@@ -118,8 +136,14 @@ fn an_outline_has_headings_tags_and_links_both_ways() {
     assert_eq!(outline["links_in"], json!(["doc://notes/index.md", "doc://notes/pay%20scale.md"]));
     assert_eq!(outline["unresolved_links"], json!(["Nowhere"]));
     assert_eq!(session.read_json("docs://tags")[0], json!({"tag": "hr", "count": 1}));
-    assert_eq!(column(&session.read_json("docs://tags/policy%2Fleave"), "id"), ["notes/hr/Leave.md"]);
-    assert_has(&session.tool("read_doc_contents", json!({"doc_id": "docs://tags"})), &["\"urgent\""]);
+    assert_eq!(
+        column(&session.read_json("docs://tags/policy%2Fleave"), "id"),
+        ["notes/hr/Leave.md"]
+    );
+    assert_has(
+        &session.tool("read_doc_contents", json!({"doc_id": "docs://tags"})),
+        &["\"urgent\""],
+    );
 }
 
 #[test]
@@ -129,7 +153,10 @@ fn mime_types_are_true_and_the_original_is_the_bytes() {
     assert_eq!(session.contents("doc://notes/a.ts")["mimeType"], "text/typescript");
     assert_eq!(session.contents("doc://notes/Makefile")["mimeType"], "text/plain");
     let original = session.contents("docs://original/notes/b.md");
-    assert_eq!((&original["blob"], &original["mimeType"]), (&json!("77u/aGk="), &json!("text/markdown")));
+    assert_eq!(
+        (&original["blob"], &original["mimeType"]),
+        (&json!("77u/aGk="), &json!("text/markdown"))
+    );
 }
 
 #[test]
@@ -142,6 +169,9 @@ fn ids_sections_and_tags_complete_fuzzily() {
     };
     assert_eq!(complete("doc://{+doc_id}", "doc_id", "polLve"), json!(["notes/policies/leave.md"]));
     assert_eq!(complete("docs://outline/{+doc_id}", "doc_id", "").as_array().unwrap().len(), 2);
-    assert_eq!(complete("doc://{+doc_id}", "doc_id", "leave.md#sck"), json!(["leave.md#sick-days"]));
+    assert_eq!(
+        complete("doc://{+doc_id}", "doc_id", "leave.md#sck"),
+        json!(["leave.md#sick-days"])
+    );
     assert_eq!(complete("docs://tags/{tag}", "tag", "plv"), json!(["policy/leave"]));
 }

@@ -13,7 +13,8 @@ pub const LEAVE: &str = "---\ntags: [hr, policy/leave]\n---\n# Leave\n\nHow time
 fn a_hit_is_addressed_at_its_best_section_and_says_the_same_in_text() {
     let home = Home::with(&[("leave.md", LEAVE), ("other.md", "Nothing of note.")]);
     let mut session = home.serve();
-    let result = session.call("search_knowledge", json!({"query": "How many weeks do new parents get?"}));
+    let result =
+        session.call("search_knowledge", json!({"query": "How many weeks do new parents get?"}));
     let hit = json!({
         "uri": "doc://notes/leave.md#parental-leave", "title": "Leave", "line": 10,
         "section": "Leave > Parental leave", "snippet": "New parents get sixteen weeks at full pay.",
@@ -21,15 +22,20 @@ fn a_hit_is_addressed_at_its_best_section_and_says_the_same_in_text() {
     assert_eq!(result["structuredContent"]["hits"], json!([hit]));
     assert_eq!(result["structuredContent"]["pending"], 0);
     let text = result["content"][0]["text"].as_str().unwrap();
-    assert_has(text, &["doc://notes/leave.md#parental-leave", "sixteen weeks", "Keyword search only"]);
+    assert_has(
+        text,
+        &["doc://notes/leave.md#parental-leave", "sixteen weeks", "Keyword search only"],
+    );
 }
 
 #[test]
 fn a_snippet_shows_front_matter_only_for_what_the_body_lacks() {
-    let text = "---\ntitle: Fault E42\nowner: kim\n---\n# Fault E42\n\nSee **[the pump](../pump.md)**.\n";
+    let text =
+        "---\ntitle: Fault E42\nowner: kim\n---\n# Fault E42\n\nSee **[the pump](../pump.md)**.\n";
     let home = Home::with(&[("a.md", text)]);
     let mut session = home.serve();
-    let mut snippet = |query: &str| column(&session.search(json!({"query": query}))["hits"], "snippet").remove(0);
+    let mut snippet =
+        |query: &str| column(&session.search(json!({"query": query}))["hits"], "snippet").remove(0);
     assert_eq!(snippet("E42"), "Fault E42 See the pump.");
     assert!(snippet("kim").starts_with("owner: kim"));
 }
@@ -81,7 +87,9 @@ fn a_quoted_phrase_must_be_there_word_for_word() {
 fn no_query_is_a_syntax_error_and_no_match_says_so() {
     let home = Home::with(&[("a.md", "gears")]);
     let mut session = home.serve();
-    for query in ["gears AND (", "\"gears", "title:gears", "-gears*", "[gears TO", "gears\\", "gears\0\n"] {
+    for query in
+        ["gears AND (", "\"gears", "title:gears", "-gears*", "[gears TO", "gears\\", "gears\0\n"]
+    {
         assert_eq!(session.find(query), ["a.md"], "{query}");
     }
     assert_has(&session.tool("search_knowledge", json!({"query": "zebra"})), &["No results"]);
@@ -97,7 +105,10 @@ fn filters_apply_before_the_cut() {
     home.write("quiet/plan.md", format!("#finance/q1 budget {}", "filler ".repeat(200)));
     let long_ago = SystemTime::now() - Duration::from_secs(90 * 86_400);
     for number in 0..150 {
-        File::open(home.note(&format!("loud/{number}.md"))).unwrap().set_modified(long_ago).unwrap();
+        File::open(home.note(&format!("loud/{number}.md")))
+            .unwrap()
+            .set_modified(long_ago)
+            .unwrap();
     }
     let mut session = home.serve();
     for (name, value) in [
@@ -107,9 +118,16 @@ fn filters_apply_before_the_cut() {
         ("tags", json!(["#Finance"])),
         ("changed_after", json!("30d")),
     ] {
-        assert_eq!(session.found(json!({"query": "budget", name: value})), ["quiet/plan.md"], "{name}");
+        assert_eq!(
+            session.found(json!({"query": "budget", name: value})),
+            ["quiet/plan.md"],
+            "{name}"
+        );
     }
-    assert_has(&session.refusal("search_knowledge", json!({"query": "budget", "path": "nowhere"})), &["`path`"]);
+    assert_has(
+        &session.refusal("search_knowledge", json!({"query": "budget", "path": "nowhere"})),
+        &["`path`"],
+    );
     let arguments = json!({"query": "budget", "changed_after": "01/02/2027"});
     assert_has(&session.refusal("search_knowledge", arguments), &["2027-01-31"]);
 }
@@ -132,7 +150,10 @@ fn pages_of_hits_neither_repeat_nor_skip() {
 
 #[test]
 fn a_path_to_one_document_gives_its_best_sections() {
-    let home = Home::with(&[("a.md", "# One\ngears\n# Two\nnothing\n# Three\ngears and gears\n"), ("b.md", "gears")]);
+    let home = Home::with(&[
+        ("a.md", "# One\ngears\n# Two\nnothing\n# Three\ngears and gears\n"),
+        ("b.md", "gears"),
+    ]);
     let mut found = home.serve().found(json!({"query": "gears", "path": "a.md"}));
     found.sort();
     assert_eq!(found, ["a.md#one", "a.md#three"]);
@@ -140,10 +161,16 @@ fn a_path_to_one_document_gives_its_best_sections() {
 
 #[test]
 fn an_exact_search_gives_every_line_and_a_total() {
-    let home = Home::with(&[("a.md", "# T\r\nTODO(kim): a TODO(\r\ntodo(\r\n## U\r\nxTODO(y\r\n"), ("b.py", "# TODO(")]);
+    let home = Home::with(&[
+        ("a.md", "# T\r\nTODO(kim): a TODO(\r\ntodo(\r\n## U\r\nxTODO(y\r\n"),
+        ("b.py", "# TODO("),
+    ]);
     let mut session = home.serve();
     let page = session.search(json!({"query": "TODO(", "exact": true, "limit": 2}));
-    assert_eq!((&page["total"], &page["next_offset"], &page["hits"][1]["line"]), (&json!(3), &json!(2), &json!(5)));
+    assert_eq!(
+        (&page["total"], &page["next_offset"], &page["hits"][1]["line"]),
+        (&json!(3), &json!(2), &json!(5))
+    );
     assert_eq!(column(&page["hits"], "snippet"), ["TODO(kim): a TODO(", "xTODO(y"]);
     assert_eq!(column(&page["hits"], "uri"), ["doc://notes/a.md#t", "doc://notes/a.md#u"]);
     assert_eq!(session.found(json!({"query": "TODO(", "exact": true, "offset": 2})), ["b.py"]);
@@ -169,7 +196,10 @@ fn files_are_found_however_they_were_saved() {
     home.write("crlf-bom.MD", format!("\u{feff}{}", text.replace('\n', "\r\n")));
     home.write("cr.md", text.replace('\n', "\r"));
     home.write("latin1.md", text.chars().map(|it| it as u8).collect::<Vec<_>>());
-    home.write("utf16.md", format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    home.write(
+        "utf16.md",
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+    );
     let hits = home.serve().search(json!({"query": "rénovée", "tags": ["déjà"]}))["hits"].take();
     assert_eq!(column(&hits, "title"), ["Façade"; 5]);
     assert_eq!(column(&hits, "section"), ["Travaux prévus"; 5]);
@@ -178,8 +208,12 @@ fn files_are_found_however_they_were_saved() {
 
 #[test]
 fn broken_front_matter_costs_only_itself() {
-    let home = Home::with(&[("a.md", "---\nowner: [kim\ntitle: Plan: B\n---\nThe gearbox is late.\n")]);
-    assert_eq!(column(&home.serve().search(json!({"query": "gearbox"}))["hits"], "title"), ["Plan: B"]);
+    let home =
+        Home::with(&[("a.md", "---\nowner: [kim\ntitle: Plan: B\n---\nThe gearbox is late.\n")]);
+    assert_eq!(
+        column(&home.serve().search(json!({"query": "gearbox"}))["hits"], "title"),
+        ["Plan: B"]
+    );
 }
 
 #[test]

@@ -56,9 +56,16 @@ fn a_changed_rule_takes_effect() {
 fn subscribers_hear_of_their_own_resources_in_their_own_spelling() {
     let home = Home::with(&[("my plan.md", "# Goals\nold"), ("quiet.md", "x"), ("b.md", "y")]);
     let (mut session, mut other) = (home.serve(), home.serve());
-    let uris = ["doc://notes/my%20plan.md", "doc://notes%2Fmy%20plan.md#goals", "docs://outline/my plan.md", "docs://status"];
+    let uris = [
+        "doc://notes/my%20plan.md",
+        "doc://notes%2Fmy%20plan.md#goals",
+        "docs://outline/my plan.md",
+        "docs://status",
+    ];
     session.find("old");
-    uris.iter().chain(&["doc://notes/quiet.md", "docs://tags", "docs://documents"]).for_each(|uri| session.subscribe(uri));
+    uris.iter()
+        .chain(&["doc://notes/quiet.md", "docs://tags", "docs://documents"])
+        .for_each(|uri| session.subscribe(uri));
     session.notifications.clear();
     other.edit("my plan.md", "old", "new");
     uris.iter().for_each(|uri| session.updated(uri));
@@ -77,7 +84,8 @@ fn commands_and_servers_share_one_index() {
     let home = Home::new();
     (0..300).for_each(|number| home.write(&format!("{number}.md"), format!("gears word{number}")));
     let mut session = home.serve();
-    let runs: Vec<_> = (0..3).map(|_| home.command(&["index"]).stdout(Stdio::piped()).spawn().unwrap()).collect();
+    let runs: Vec<_> =
+        (0..3).map(|_| home.command(&["index"]).stdout(Stdio::piped()).spawn().unwrap()).collect();
     for run in runs {
         assert_eq!(run.wait_with_output().unwrap().stdout, b"Indexed 300 documents.\n");
     }

@@ -51,13 +51,17 @@ fn switch_branches(differing: usize) {
         eventually(|| lists(&mut session, &files));
         for word in BRANCHES {
             let mut hits = || -> BTreeSet<_> {
-                (0..DIRECTORIES).flat_map(|it| found(&mut session, word, &format!("notes/d{it}"))).collect()
+                (0..DIRECTORIES)
+                    .flat_map(|it| found(&mut session, word, &format!("notes/d{it}")))
+                    .collect()
             };
             eventually(|| hits() == holding(&files, word));
         }
         let (seconds, notifications) = (began.elapsed().as_secs_f64(), session.notifications.len());
         session.updated("doc://notes/d0/0-0.md");
-        println!("branches: {differing} files, right after {seconds:.1} s, {notifications} notifications");
+        println!(
+            "branches: {differing} files, right after {seconds:.1} s, {notifications} notifications"
+        );
         assert!(notifications < differing / 10, "{notifications}");
     }
 }

@@ -38,7 +38,8 @@ fn assert_recovers(home: &Home, states: &[&Files], points: &str) {
 
 /// Gives the number of steps. Each time that the change stands, it is undone from history.
 fn crash_at_every_step(home: &Home, call: &Call) -> usize {
-    let undo_newest = || home.run(&["restore", "--change", &changes(home).last().unwrap().to_string()]);
+    let undo_newest =
+        || home.run(&["restore", "--change", &changes(home).last().unwrap().to_string()]);
     let old = files(home);
     call.make(&mut home.serve());
     let new = files(home);
@@ -48,7 +49,8 @@ fn crash_at_every_step(home: &Home, call: &Call) -> usize {
     at_every_step(|points| {
         let has_crashed = is_cut_short(home, points, call);
         // Even before the next start, no document is torn.
-        for (path, text) in files(home).iter().filter(|(path, _)| !path.starts_with('.')) {
+        for (path, text) in files(home).iter().filter(|(path, _)| !path.contains(".bookwheel-tmp"))
+        {
             assert!(old.values().chain(new.values()).any(|it| it == text), "{points}: {path}");
         }
         assert_recovers(home, &[&new, if has_crashed { &old } else { &new }], points);

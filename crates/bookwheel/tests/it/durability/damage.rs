@@ -26,7 +26,8 @@ impl Damage {
     /// In place, so that a process that has the file open sees it.
     fn inflict(self, path: &Path) {
         // A commit may have removed it since it was listed.
-        let (Ok(mut bytes), Ok(mut file)) = (fs::read(path), fs::File::options().write(true).open(path))
+        let (Ok(mut bytes), Ok(mut file)) =
+            (fs::read(path), fs::File::options().write(true).open(path))
         else {
             return;
         };
@@ -34,7 +35,9 @@ impl Damage {
         match self {
             Self::Garbage => Rng::with_seed(1).fill(&mut bytes),
             Self::Truncation => return file.set_len(length as u64 / 100).unwrap(),
-            Self::FlippedBytes => bytes[length / 50..length / 2].iter_mut().step_by(7).for_each(|it| *it ^= 4),
+            Self::FlippedBytes => {
+                bytes[length / 50..length / 2].iter_mut().step_by(7).for_each(|it| *it ^= 4)
+            }
         }
         file.write_all(&bytes).unwrap();
     }
@@ -43,7 +46,9 @@ impl Damage {
 /// A server that has made one edit, so that the index has a deletion too.
 fn edited_home() -> (Home, Session) {
     let home = Home::with(&[("a.md", "gearbox\n")]);
-    (0..6).for_each(|it| home.write(&format!("{it}.md"), prose(&mut Rng::with_seed(it), 20) + "pulley"));
+    (0..6).for_each(|it| {
+        home.write(&format!("{it}.md"), prose(&mut Rng::with_seed(it), 20) + "pulley")
+    });
     let mut session = home.serve();
     assert!(search_agrees(&mut session, &files(&home), &WORDS));
     session.edit("a.md", "gearbox", "flywheel");
@@ -71,7 +76,8 @@ fn assert_works(home: &Home, session: &mut Session) {
 #[test]
 fn an_index_that_is_damaged_at_the_start_is_rebuilt() {
     let (home, _) = edited_home();
-    for (damage, spares_commit) in Damage::ALL.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+    for (damage, spares_commit) in Damage::ALL.into_iter().flat_map(|it| [(it, false), (it, true)])
+    {
         println!("{damage:?}, {spares_commit}");
         index_files(&home, spares_commit).iter().for_each(|path| damage.inflict(path));
         assert!(search_agrees(&mut home.serve(), &files(&home), &WORDS));
@@ -83,7 +89,8 @@ fn an_index_that_is_damaged_at_the_start_is_rebuilt() {
 #[test]
 fn an_index_that_is_damaged_under_a_server_is_rebuilt() {
     let (home, mut session) = edited_home();
-    for (damage, spares_commit) in Damage::ALL.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+    for (damage, spares_commit) in Damage::ALL.into_iter().flat_map(|it| [(it, false), (it, true)])
+    {
         println!("{damage:?}, {spares_commit}");
         await_rest(&home, &mut session);
         index_files(&home, spares_commit).iter().for_each(|path| damage.inflict(path));

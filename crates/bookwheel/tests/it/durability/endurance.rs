@@ -25,7 +25,8 @@ fn mixed_use_leaves_memory_and_open_files_flat() {
 fn long_mixed_use() {
     let minutes: u64 = std::env::var("SOAK_MINUTES").map_or(60, |it| it.parse().unwrap());
     let home = Home::new();
-    let mut user = User::start(&home, 200, |home| Session::start(&mut with_model(home, &["serve"])));
+    let mut user =
+        User::start(&home, 200, |home| Session::start(&mut with_model(home, &["serve"])));
     let (began, mut samples) = (Instant::now(), Vec::new());
     while began.elapsed().as_secs() < minutes * 60 || samples.len() < 4 {
         let (round_began, spent) = (Instant::now(), user.usage().processor);
@@ -96,7 +97,8 @@ impl Usage {
                 resident.map_or(0, |it| it.trim_end_matches("kB").trim().parse().unwrap());
             usage.files += fs::read_dir(entry.path().join("fd")).map_or(0, Iterator::count);
             usage.threads += field(20);
-            usage.processor += Duration::from_millis(10) * (14..=17).map(field).sum::<usize>() as u32;
+            usage.processor +=
+                Duration::from_millis(10) * (14..=17).map(field).sum::<usize>() as u32;
         }
         assert!(usage.kilobytes > 0, "the server has ended");
         usage
@@ -119,7 +121,9 @@ impl<'a> User<'a> {
         notes.iter().for_each(|path| home.write(path, note(&mut rng, "blank")));
         home.write("links.md", notes.iter().map(|it| format!("[a]({it})\n")).collect::<String>());
         let mut session = serve(home);
-        ["docs://status", "docs://outline/notes/links.md"].iter().for_each(|it| session.subscribe(it));
+        ["docs://status", "docs://outline/notes/links.md"]
+            .iter()
+            .for_each(|it| session.subscribe(it));
         Self { home, session, rng, notes, rounds: 0 }
     }
 

@@ -119,7 +119,8 @@ impl Save {
 
 /// The files in which a search finds the word. `within` is a folder or a directory.
 fn found(session: &mut Session, word: &str, within: &str) -> BTreeSet<String> {
-    let hits = session.found(json!({"query": format!("\"{word}\""), "path": within, "limit": 1000}));
+    let hits =
+        session.found(json!({"query": format!("\"{word}\""), "path": within, "limit": 1000}));
     hits.iter().map(|hit| hit.split('#').next().unwrap().to_owned()).collect()
 }
 
@@ -161,8 +162,10 @@ fn changes(home: &Home) -> BTreeSet<i64> {
 
 /// Lines of made-up words, from a vocabulary of 3,375.
 fn prose(rng: &mut Rng, lines: usize) -> String {
-    const SYLLABLES: [&str; 15] =
-        ["ka", "lo", "mir", "en", "tu", "sa", "vel", "or", "pi", "dra", "ne", "qua", "bi", "zo", "ul"];
+    const SYLLABLES: [&str; 15] = [
+        "ka", "lo", "mir", "en", "tu", "sa", "vel", "or", "pi", "dra", "ne", "qua", "bi", "zo",
+        "ul",
+    ];
     let mut word = || [(); 3].map(|()| SYLLABLES[rng.usize(..SYLLABLES.len())]).concat();
     (0..lines).map(|_| [(); 10].map(|()| word()).join(" ") + ".\n").collect()
 }

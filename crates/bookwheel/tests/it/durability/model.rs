@@ -45,7 +45,10 @@ impl Effect {
 
 impl Model {
     pub fn files(&self) -> Files {
-        self.documents.iter().filter_map(|(path, it)| Some((path.clone(), it.text.clone()?))).collect()
+        self.documents
+            .iter()
+            .filter_map(|(path, it)| Some((path.clone(), it.text.clone()?)))
+            .collect()
     }
 
     /// The word that is in this text of a document and in no other.
@@ -63,7 +66,9 @@ impl Model {
                 let named = effect.moved.as_ref().map_or(effect.subject(), |(from, _)| from);
                 (Call::undo(&format!("notes/{named}")), effect)
             }
-            false => std::iter::repeat_with(|| self.try_call(rng, session)).flatten().next().unwrap(),
+            false => {
+                std::iter::repeat_with(|| self.try_call(rng, session)).flatten().next().unwrap()
+            }
         };
         let undo = next.apply(&effect);
         for (path, text) in undo.texts.iter().chain(&effect.texts) {
@@ -81,9 +86,13 @@ impl Model {
         Some(match (files.get(&path), rng.u8(..8)) {
             (_, 0) => {
                 let past = &self.documents.get(&path)?.past;
-                let text = rng.choice(past.iter().rev().take(5)).filter(|it| Some(*it) != files.get(&path))?;
-                let uri = revisions(session, &path).into_iter().find(|uri| session.read(uri) == *text);
-                let revision: i64 = uri.expect("it is in history").rsplit('=').next()?.parse().ok()?;
+                let text = rng
+                    .choice(past.iter().rev().take(5))
+                    .filter(|it| Some(*it) != files.get(&path))?;
+                let uri =
+                    revisions(session, &path).into_iter().find(|uri| session.read(uri) == *text);
+                let revision: i64 =
+                    uri.expect("it is in history").rsplit('=').next()?.parse().ok()?;
                 let call = Call("restore_document", json!({"doc_id": id, "revision": revision}));
                 (call, Effect::set(&path, Some(text.clone())))
             }
@@ -148,7 +157,8 @@ impl Model {
     /// Checks that history gives back the `newest` past texts of a document.
     pub fn assert_history(&self, session: &mut Session, path: &str, newest: usize) {
         let mut missing: Vec<_> = self.documents[path].past.iter().rev().take(newest).collect();
-        let mut uris = if missing.is_empty() { Vec::new() } else { revisions(session, path) }.into_iter();
+        let mut uris =
+            if missing.is_empty() { Vec::new() } else { revisions(session, path) }.into_iter();
         while !missing.is_empty() {
             let uri = uris.next().unwrap_or_else(|| panic!("{path} has lost {missing:?}"));
             let text = session.read(&uri);

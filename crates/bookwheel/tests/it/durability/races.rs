@@ -75,7 +75,9 @@ fn a_save_that_lands_under_a_deletion_is_what_comes_back() {
 
 #[test]
 fn a_save_that_a_crash_leaves_displaced_is_put_back() {
-    for (save, call) in Save::BOTH.into_iter().flat_map(|it| [(it, edit()), (it, Call::delete("a.md"))]) {
+    for (save, call) in
+        Save::BOTH.into_iter().flat_map(|it| [(it, edit()), (it, Call::delete("a.md"))])
+    {
         let home = Home::with(&[("a.md", OLD)]);
         let typing = || save.write(&home, "a.md", TYPED);
         assert_eq!(interrupt(&home, &call, "after-exchange=return", typing), None);
@@ -87,7 +89,10 @@ fn a_save_that_a_crash_leaves_displaced_is_put_back() {
 #[test]
 fn a_displaced_save_whose_place_has_moved_on_goes_into_history() {
     let home = Home::with(&[("a.md", OLD)]);
-    assert_eq!(interrupt(&home, &edit(), "after-exchange=return", || home.write("a.md", TYPED)), None);
+    assert_eq!(
+        interrupt(&home, &edit(), "after-exchange=return", || home.write("a.md", TYPED)),
+        None
+    );
     home.write("a.md", "newer");
     assert_eq!(past_texts(&mut home.serve(), "a.md"), [TYPED, OLD]);
     assert_eq!(files(&home), only("newer"));

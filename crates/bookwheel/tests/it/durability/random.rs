@@ -30,7 +30,9 @@ fn random_kills_lose_nothing() {
 #[ignore = "bench/soak runs it"]
 fn long_random_kills() {
     let Kills { old, new, answered, mid_write } = kill_at_random(1000);
-    println!("kills: {old} left the old state, {new} the new unanswered, {answered} the new answered");
+    println!(
+        "kills: {old} left the old state, {new} the new unanswered, {answered} the new answered"
+    );
     println!("  {mid_write} had left a temporary file or half a change for the next start");
     assert!(old > 0 && new > 0 && answered > 0 && mid_write > 0, "the kills missed a phase");
 }

@@ -1,8 +1,9 @@
 //! A disk that is full, a file that is read-only, a folder that is gone.
 
 use std::fs;
+use std::io::{self, Read, Seek, SeekFrom};
 
-use super::{Call, await_search, changes, files, search_agrees, serve_failing};
+use super::{Call, await_search, changes, files, holding, search_agrees, serve_failing};
 use crate::support::{Home, assert_has, eventually};
 
 const WORDS: [&str; 3] = ["gearbox", "flywheel", "shifted"];
@@ -39,6 +40,45 @@ fn a_full_disk_refuses_each_write_and_changes_nothing() {
     await_search(&mut session, &old, &WORDS);
     edit().make(&mut session);
     assert_eq!(home.text("a.md"), "flywheel\n");
+}
+
+/// The folder, the history and the cache share the disk, which gains a page of room at a time.
+#[test]
+#[ignore = "bench/soak runs it, on a small disk of its own"]
+fn long_run_on_a_full_disk() {
+    const SMALL_DISK: u64 = 32 << 20;
+    let home = home();
+    let mut session = home.serve();
+    tag_both().make(&mut session);
+    let mut ballast = fs::File::create(home.path("ballast")).unwrap();
+    let mut fill = |room: u64| {
+        ballast.seek(SeekFrom::End(0)).unwrap();
+        io::copy(&mut io::repeat(1).take(SMALL_DISK), &mut ballast).expect_err("TMPDIR is large");
+        ballast.set_len(ballast.metadata().unwrap().len().saturating_sub(room)).unwrap();
+    };
+    let (mut refused, mut made) = (0, 0);
+    for pages in 0..60 {
+        let (old, tag) = (files(&home), format!("tag{pages}x"));
+        let Call(tool, arguments) = Call::tag(&["notes/a.md", "notes/b.md"], &tag);
+        fill(pages * 4096);
+        let answer = session.try_tool(tool, arguments);
+        fill(SMALL_DISK);
+        assert_eq!(changes(&home).len(), 1 + made + usize::from(answer.is_ok()), "{answer:?}");
+        match answer {
+            Ok(_) => {
+                assert_eq!(holding(&files(&home), &tag).len(), 2);
+                made += 1;
+            }
+            Err(error) => {
+                assert!(error.contains("full") || error.contains("space"), "{error}");
+                assert_eq!(files(&home), old);
+                refused += 1;
+            }
+        }
+        await_search(&mut session, &files(&home), &[tag]);
+    }
+    println!("full disk: {refused} changes refused whole, {made} made whole");
+    assert!(refused > 0 && made > 0);
 }
 
 #[test]
@@ -79,7 +119,9 @@ fn a_folder_that_vanishes_is_reported_and_followed_when_it_returns() {
     assert_has(&Call::add("c.md", "x").refusal(&mut session), &["cannot open the folder"]);
     assert_has(&Call::undo("notes/a.md").refusal(&mut session), &["cannot open the folder"]);
     assert!(!home.path("notes").exists());
-    eventually(|| session.search(serde_json::json!({"query": "flywheel"})).to_string().contains("out of date"));
+    eventually(|| {
+        session.search(serde_json::json!({"query": "flywheel"})).to_string().contains("out of date")
+    });
     assert_eq!(session.find("flywheel"), ["a.md"]);
 
     home.write("../away/c.md", "shifted");

@@ -51,9 +51,10 @@ impl Home {
         fs::read_to_string(self.note(path)).unwrap()
     }
 
-    /// With no folder, no model and a clean environment.
+    /// With no folder, no model and a clean environment. `bench/soak` names a release build.
     pub fn bare_command(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_bookwheel"));
+        let built = env!("CARGO_BIN_EXE_bookwheel").into();
+        let mut command = Command::new(std::env::var_os("SOAK_BINARY").unwrap_or(built));
         command.env_clear().current_dir(self.path("")).env("TZ", "UTC").env("HOME", self.path(""));
         command.env("BOOKWHEEL_HOME", self.path("home")).env("BOOKWHEEL_MODEL", "none");
         command

@@ -24,7 +24,10 @@ impl Session {
     pub fn start_as(command: &mut Command, client: &str, revision: &str) -> Self {
         let mut session = Self::spawn(command);
         let info = json!({"name": client, "version": "1"});
-        session.result("initialize", json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": info}));
+        session.result(
+            "initialize",
+            json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": info}),
+        );
         session.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         session
     }
@@ -34,7 +37,9 @@ impl Session {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let stdout = BufReader::new(child.stdout.take().unwrap());
         let (sender, lines) = mpsc::channel();
-        std::thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|it| sender.send(it)));
+        std::thread::spawn(move || {
+            stdout.lines().map_while(Result::ok).try_for_each(|it| sender.send(it))
+        });
         Self { stdin: child.stdin.take(), child, lines, last_id: 0, notifications: Vec::new() }
     }
 
@@ -46,7 +51,9 @@ impl Session {
     /// Sends a request, and gives its id.
     pub fn ask(&mut self, method: &str, params: Value) -> u64 {
         self.last_id += 1;
-        self.send(&json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}));
+        self.send(
+            &json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}),
+        );
         self.last_id
     }
 

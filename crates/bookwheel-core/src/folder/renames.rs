@@ -1,0 +1,43 @@
+//! Telling which new files are old ones under another name.
+
+use foldhash::{HashMap, HashSet};
+
+use super::Folder;
+use crate::disk::Stamp;
+use crate::index::schema::Record;
+use crate::state::key_of;
+
+/// The paths that hold a file now and did not before, each with the path that it was renamed from.
+pub(crate) type Arrivals = Vec<(String, Option<String>)>;
+
+impl Folder {
+    /// A new file was renamed from one that has gone if it is the same file to the system, or if
+    /// it alone has that one's content.
+    pub(super) fn trace_renames<'a>(
+        &self,
+        new: impl Iterator<Item = &'a (String, Stamp)>,
+        gone: &[&Record],
+    ) -> Arrivals {
+        let by_identity: HashMap<u64, &Record> =
+            gone.iter().filter_map(|record| Some((record.stamp.identity?, *record))).collect();
+        let (mut by_content, mut sizes) = (HashMap::default(), HashSet::default());
+        for record in gone.iter().filter(|record| record.stamp.size > 0) {
+            if let Some(content) = record.content {
+                by_content.entry(content).and_modify(|only| *only = None).or_insert(Some(*record));
+                sizes.insert(record.stamp.size);
+            }
+        }
+        let same_content = |path: &str, stamp: &Stamp| {
+            sizes.get(&stamp.size)?;
+            let bytes = self.disk.listed_slot(path).ok()?.read().ok()?;
+            *by_content.get(&key_of(&[&bytes]))?
+        };
+        let mut claimed = HashSet::default();
+        let traced = new.map(|(path, stamp)| {
+            let same_file = stamp.identity.and_then(|it| by_identity.get(&it).copied());
+            let source = same_file.or_else(|| same_content(path, stamp)).map(|it| &it.path);
+            (path.clone(), source.filter(|source| claimed.insert(*source)).cloned())
+        });
+        traced.collect()
+    }
+}
