@@ -42,9 +42,7 @@ def run_checks(served: Fixture, era: str) -> None:
     tools = inspect(served, era, "tools/list", "--strict")["tools"]
     expect(fixture.MAIN_TOOLS - {tool["name"] for tool in tools}, set())
 
-    [content] = inspect(served, era, "resources/read", "--uri", fixture.CAFE_URI)[
-        "contents"
-    ]
+    [content] = inspect(served, era, "resources/read", "--uri", fixture.CAFE_URI)["contents"]
     expect((content["text"], content["mimeType"]), (fixture.CAFE, "text/markdown"))
 
     search = (

@@ -79,9 +79,7 @@ async def lists_tools(host: Host) -> None:
 
 async def searches_then_reads_the_hit(host: Host) -> None:
     [hit] = await host.search(fixture.PARENTAL_QUERY)
-    expect(
-        (hit["uri"], hit["section"]), (fixture.PARENTAL_URI, "Leave > Parental leave")
-    )
+    expect((hit["uri"], hit["section"]), (fixture.PARENTAL_URI, "Leave > Parental leave"))
     expect_in("sixteen weeks", hit["snippet"])
     section = await host.call("read_doc_contents", doc_id=hit["uri"])
     expect_in(fixture.PARENTAL_LEAVE, section)
@@ -105,9 +103,7 @@ async def lists_resources(host: Host) -> None:
     expect(documents, {fixture.LEAVE_URI, fixture.CAFE_URI, fixture.PRICES_URI})
     cafe = listed[fixture.CAFE_URI]
     size = len(fixture.CAFE.encode())
-    expect(
-        (cafe.title, cafe.mime_type, cafe.size), ("Café menu", "text/markdown", size)
-    )
+    expect((cafe.title, cafe.mime_type, cafe.size), ("Café menu", "text/markdown", size))
     expect(listed["docs://status"].mime_type, "application/json")
     templates = (await host.client.list_resource_templates()).resource_templates
     wanted = {
@@ -127,9 +123,7 @@ async def reads_resources(host: Host) -> None:
     expect((await host.read(fixture.PARENTAL_URI)).text, fixture.PARENTAL_LEAVE)
     ids = json.loads((await host.read("docs://documents")).text)
     expect(sorted(ids), sorted(f"notes/{path}" for path in fixture.FILES))
-    [original] = (
-        await host.client.read_resource("docs://original/notes/prices.txt")
-    ).contents
+    [original] = (await host.client.read_resource("docs://original/notes/prices.txt")).contents
     assert isinstance(original, types.BlobResourceContents), original
     expect(base64.b64decode(original.blob), fixture.PRICES)
 
@@ -144,28 +138,20 @@ async def completes(host: Host) -> None:
 
 
 async def gets_the_prompt(host: Host) -> None:
-    prompts = {
-        prompt.name: prompt for prompt in (await host.client.list_prompts()).prompts
-    }
+    prompts = {prompt.name: prompt for prompt in (await host.client.list_prompts()).prompts}
     arguments = prompts["summarize_topic"].arguments or []
     expect([(it.name, it.required) for it in arguments], [("topic", True)])
-    [message] = (
-        await host.client.get_prompt("summarize_topic", {"topic": "sick days"})
-    ).messages
+    [message] = (await host.client.get_prompt("summarize_topic", {"topic": "sick days"})).messages
     assert isinstance(message.content, types.TextContent), message
     for part in "sick days", "search_knowledge", "doc://":
         expect_in(part, message.content.text)
 
 
 async def adds_edits_and_finds(host: Host) -> None:
-    answer = await host.call(
-        "add_document", title="Parking", content="Bicycles go in the cellar."
-    )
+    answer = await host.call("add_document", title="Parking", content="Bicycles go in the cellar.")
     uri = answer.removeprefix("Created ")
     expect(await host.pages_with("cellar"), [uri])
-    diff = await host.call(
-        "edit_document", doc_id=uri, old_str="cellar", new_str="courtyard"
-    )
+    diff = await host.call("edit_document", doc_id=uri, old_str="cellar", new_str="courtyard")
     expect_in("+Bicycles go in the courtyard.", diff)
     expect(await host.pages_with("courtyard"), [uri])
     expect(await host.pages_with("cellar"), [])
@@ -226,15 +212,11 @@ async def http(served: Fixture) -> AsyncIterator[Transport]:
         )
     try:
         async with asyncio.timeout(PATIENCE_SECONDS):
-            while not (
-                url := re.search(r"http://127\.0\.0\.1:\d+/mcp", log.read_text())
-            ):
+            while not (url := re.search(r"http://127\.0\.0\.1:\d+/mcp", log.read_text())):
                 assert server.returncode is None, log.read_text()
                 await asyncio.sleep(0.05)
         headers = {"Authorization": f"Bearer {token}"}
-        async with httpx2.AsyncClient(
-            headers=headers, timeout=None, trust_env=False
-        ) as web:
+        async with httpx2.AsyncClient(headers=headers, timeout=None, trust_env=False) as web:
             yield streamable_http_client(url[0], http_client=web)
     finally:
         if server.returncode is None:

@@ -146,9 +146,7 @@ def run_markitdown(python: Path, cases: list[Case]) -> list[Outcome]:
 def table_row(program: Path, label: str, results: list[Result]) -> str:
     phrases = sum(len(one.case.phrases) for one in results)
     our_finds = phrases - sum(len(one.ours.missed_phrases(one.case)) for one in results)
-    their_finds = phrases - sum(
-        len(one.theirs.missed_phrases(one.case)) for one in results
-    )
+    their_finds = phrases - sum(len(one.theirs.missed_phrases(one.case)) for one in results)
     our_cpu = time_worker(program, results)
     command_cpu = sum(one.ours.cpu_seconds for one in results)
     their_cpu = sum(one.theirs.cpu_seconds for one in results)
@@ -162,11 +160,7 @@ def table_row(program: Path, label: str, results: list[Result]) -> str:
 def describe_refusal(outcome: Outcome, cause: str) -> str:
     if outcome.error is None:
         return f"not refused ({len(outcome.markdown.strip())} characters)"
-    return (
-        "refused, naming the cause"
-        if cause in outcome.error
-        else "refused in other words"
-    )
+    return "refused, naming the cause" if cause in outcome.error else "refused in other words"
 
 
 def report(program: Path, results: list[Result]) -> None:
@@ -185,9 +179,7 @@ def report(program: Path, results: list[Result]) -> None:
     for result in results:
         name = result.case.path.name
         if cause := result.case.refusal:
-            ours, theirs = (
-                describe_refusal(one, cause) for one in (result.ours, result.theirs)
-            )
+            ours, theirs = (describe_refusal(one, cause) for one in (result.ours, result.theirs))
             print(f"{name} ({cause}): Bookwheel {ours}; markitdown {theirs}")
         for phrase in result.ours.missed_phrases(result.case):
             print(f"{name}: Bookwheel missed {phrase!r}")
@@ -196,9 +188,7 @@ def report(program: Path, results: list[Result]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", metavar="DATA", type=Path)
-    parser.add_argument(
-        "--bookwheel", type=Path, help="a built binary, instead of building one"
-    )
+    parser.add_argument("--bookwheel", type=Path, help="a built binary, instead of building one")
     arguments = parser.parse_args()
 
     try:
@@ -210,9 +200,7 @@ def main() -> None:
     program = arguments.bookwheel or build_bookwheel()
     theirs = run_markitdown(install_markitdown(), cases)
     ours = [run_bookwheel(program, case) for case in cases]
-    report(
-        program, [Result(*fields) for fields in zip(cases, ours, theirs, strict=True)]
-    )
+    report(program, [Result(*fields) for fields in zip(cases, ours, theirs, strict=True)])
 
 
 if __name__ == "__main__":

@@ -20,11 +20,7 @@ def main() -> None:
         except Exception as failure:  # noqa: BLE001 - any failure is a refusal to be scored
             error = f"{type(failure).__name__}: {failure}"
         cpu_seconds = time.process_time() - start
-        print(
-            json.dumps(
-                {"markdown": markdown, "error": error, "cpu_seconds": cpu_seconds}
-            )
-        )
+        print(json.dumps({"markdown": markdown, "error": error, "cpu_seconds": cpu_seconds}))
 
 
 if __name__ == "__main__":

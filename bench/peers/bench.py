@@ -54,11 +54,7 @@ class Bench:
 
     @functools.cached_property
     def pages_in_both(self) -> list[Page]:
-        return [
-            page
-            for page in self.pages
-            if SKIPPED_BY_PEERS.isdisjoint(page.path.split("/"))
-        ]
+        return [page for page in self.pages if SKIPPED_BY_PEERS.isdisjoint(page.path.split("/"))]
 
     @functools.cached_property
     def by_keywords(self) -> Bookwheel:

@@ -19,9 +19,7 @@ def release_binary() -> Path:
 
 @functools.cache
 def node() -> Path:
-    return (
-        Path(subprocess.check_output([ROOT / ".ci/node"], text=True).strip()) / "node"
-    )
+    return Path(subprocess.check_output([ROOT / ".ci/node"], text=True).strip()) / "node"
 
 
 def npm_package(package: str, version: str) -> Path:

@@ -49,19 +49,13 @@ class Product:
     def environment(self) -> dict[str, str]:
         """Nothing of the user's set-up but what reaches the network."""
         self.home.mkdir(parents=True, exist_ok=True)
-        passed = {
-            name: value
-            for name, value in os.environ.items()
-            if PASSED_ON.fullmatch(name)
-        }
+        passed = {name: value for name, value in os.environ.items() if PASSED_ON.fullmatch(name)}
         return passed | {"HOME": str(self.home), "DO_NOT_TRACK": "1"}
 
     def run(self, *arguments: str | Path) -> Output:
         command, environment = [*self.program(), *arguments], self.environment()
         started = time.perf_counter()
-        done = subprocess.run(
-            command, env=environment, capture_output=True, text=True, check=False
-        )
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
         seconds = time.perf_counter() - started
         if done.returncode:
             raise Fault(
@@ -106,9 +100,7 @@ class Bookwheel(Product):
         answer = server.call("search_knowledge", query=query, limit=HITS)
         found = answer.result["structuredContent"]
         if found["pending"]:
-            raise Fault(
-                f"{self.name} had {found['pending']} documents pending for {query!r}"
-            )
+            raise Fault(f"{self.name} had {found['pending']} documents pending for {query!r}")
         addresses = (hit["uri"].partition("#")[0] for hit in found["hits"])
         return Found(
             [unquote(it.removeprefix("doc://docs/")) for it in addresses],
@@ -126,18 +118,13 @@ class Bookwheel(Product):
     def _check_complete(self, status: Json) -> None:
         files = sum(1 for _ in self.folder.rglob("*.md"))
         [folder] = status["folders"]
-        has_vectors = (
-            status["model"]["state"] == "ready"
-            and not folder["passages_without_vectors"]
-        )
+        has_vectors = status["model"]["state"] == "ready" and not folder["passages_without_vectors"]
         if (status["documents"], status["pending"], has_vectors) != (
             files,
             0,
             self.with_model,
         ):
-            raise Fault(
-                f"{self.name} has not indexed the {files} files as asked: {status}"
-            )
+            raise Fault(f"{self.name} has not indexed the {files} files as asked: {status}")
 
 
 class Qmd(Product):
@@ -169,9 +156,7 @@ class Qmd(Product):
         searches = [{"type": "lex", "query": query}]
         answer = server.call("query", searches=searches, rerank=False, limit=HITS)
         hits = answer.result["structuredContent"]["results"]
-        return Found(
-            [hit["file"].removeprefix("docs/") for hit in hits], answer.seconds
-        )
+        return Found([hit["file"].removeprefix("docs/") for hit in hits], answer.seconds)
 
     def read(self, server: Connection, path: str) -> Output:
         answer = server.call("get", file=f"docs/{path}", lineNumbers=False)
@@ -197,9 +182,7 @@ class LocalRag(Product):
         with self.connect() as server:
             started = time.perf_counter()
             job = _json_in_text(server, "sync_start")["jobId"]
-            while (status := _json_in_text(server, "sync_status", jobId=job))[
-                "state"
-            ] == "running":
+            while (status := _json_in_text(server, "sync_status", jobId=job))["state"] == "running":
                 if time.perf_counter() - started > 10 * PATIENCE_SECONDS:
                     break
                 time.sleep(0.1)
@@ -220,9 +203,7 @@ class BasicMemory(Product):
 
     def program(self) -> Command:
         # It has no setting for keywords alone, but without sqlite-vec it makes no vectors.
-        return [
-            install.python_program("basic-memory", _version(self), without="sqlite-vec")
-        ]
+        return [install.python_program("basic-memory", _version(self), without="sqlite-vec")]
 
     def environment(self) -> dict[str, str]:
         return super().environment() | {
@@ -266,9 +247,7 @@ def _version(peer: Product) -> str:
 
 
 def _json_in_text(server: Connection, tool: str, **arguments: object) -> Json:
-    parsed: Json = json.loads(
-        server.call(tool, **arguments).result["content"][0]["text"]
-    )
+    parsed: Json = json.loads(server.call(tool, **arguments).result["content"][0]["text"])
     return parsed
 
 

@@ -25,18 +25,12 @@ KNOWN_ITEMS = 500
 
 
 def ndcg(bench: Bench) -> Iterator[Row]:
-    reference, figures = (
-        ("BM25", STEMMED_BM25) if bench.keywords_only else ("fused", FUSED)
-    )
+    reference, figures = ("BM25", STEMMED_BM25) if bench.keywords_only else ("fused", FUSED)
     for name, theirs in figures.items():
         data = bench.retrieval / name
         folder = _as_markdown(data / "corpus.jsonl", bench.work / "abstracts" / name)
-        product = bench.indexed_bookwheel(
-            folder, name, with_model=not bench.keywords_only
-        )
-        texts = {
-            query["_id"]: query["text"] for query in _json_lines(data / "queries.jsonl")
-        }
+        product = bench.indexed_bookwheel(folder, name, with_model=not bench.keywords_only)
+        texts = {query["_id"]: query["text"] for query in _json_lines(data / "queries.jsonl")}
         with product.settled() as server:
             scores = [
                 _ndcg(product.search(server, texts[query]).paths, gains)
@@ -60,13 +54,9 @@ def known(bench: Bench) -> Iterator[Row]:
         for kind, items in kinds.items():
             if not items:
                 continue
-            found = [
-                (path, product.search(server, query).paths)
-                for query, path in items.items()
-            ]
+            found = [(path, product.search(server, query).paths) for query, path in items.items()]
             first, top_five = (
-                statistics.mean(path in hits[:depth] for path, hits in found)
-                for depth in (1, 5)
+                statistics.mean(path in hits[:depth] for path, hits in found) for depth in (1, 5)
             )
             label = f"Known item by {kind}, {len(items)} queries{_mode(bench)}"
             yield Row(label, f"{first:.1%} first, {top_five:.1%} in the top 5")
@@ -78,9 +68,7 @@ def _mode(bench: Bench) -> str:
 
 def _ndcg(paths: list[str], gains: dict[str, int]) -> float:
     def discounted(ranked: Iterable[int]) -> float:
-        return sum(
-            gain / math.log2(rank + 1) for rank, gain in enumerate(ranked, start=1)
-        )
+        return sum(gain / math.log2(rank + 1) for rank, gain in enumerate(ranked, start=1))
 
     ideal = sorted(gains.values(), reverse=True)[:HITS]
     return discounted(gains.get(path, 0) for path in paths) / discounted(ideal)

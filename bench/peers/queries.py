@@ -30,21 +30,15 @@ def two_words(pages: list[Page], count: int, random: Random) -> list[str]:
 
 def questions(pages: list[Page], count: int, random: Random) -> list[str]:
     titles = {title for page in pages if len((title := page.title()).split()) >= 3}
-    return [
-        random.choice(QUESTIONS).format(title) for title in _draw(titles, count, random)
-    ]
+    return [random.choice(QUESTIONS).format(title) for title in _draw(titles, count, random)]
 
 
-def known_items(
-    pages: list[Page], count: int, random: Random
-) -> dict[str, dict[str, str]]:
+def known_items(pages: list[Page], count: int, random: Random) -> dict[str, dict[str, str]]:
     """For each kind, queries and the path of the one page that each names."""
     paths = {page.path for page in pages}
     kinds = {
         "a page's title": [(page.title(), page.path) for page in pages],
-        "a link's text": [
-            link for page in pages for link in page.links() if link[1] in paths
-        ],
+        "a link's text": [link for page in pages for link in page.links() if link[1] in paths],
         "a heading and its page's title": [
             (f"{heading} {title}", page.path)
             for page in pages

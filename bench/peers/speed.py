@@ -32,10 +32,7 @@ def start(bench: Bench) -> Iterator[Row]:
         with product.start() as server:
             return server.start_seconds
 
-    sides = [
-        functools.partial(seconds, product)
-        for product in (bench.by_keywords, bench.qmd)
-    ]
+    sides = [functools.partial(seconds, product) for product in (bench.by_keywords, bench.qmd)]
     ours, theirs = _in_turns(range(1 + STARTS), sides, warm_ups=1)
     yield faster("Start to the first `tools/list` answer", ours, Qmd.name, theirs, 20)
 
@@ -52,12 +49,8 @@ def index(bench: Bench) -> Iterator[Row]:
         seconds, their_files = Qmd(bench.corpus, bench.new_folder()).index()
         return seconds
 
-    ours, theirs = _in_turns(
-        range(bench.rounds), [index_ours, index_theirs], warm_ups=0
-    )
-    label = (
-        f"Keyword index, from nothing ({our_files:,} files; qmd takes {their_files:,})"
-    )
+    ours, theirs = _in_turns(range(bench.rounds), [index_ours, index_theirs], warm_ups=0)
+    label = f"Keyword index, from nothing ({our_files:,} files; qmd takes {their_files:,})"
     yield faster(label, ours, Qmd.name, theirs, 4)
 
 
@@ -69,9 +62,7 @@ def search(bench: Bench) -> Iterator[Row]:
 
 
 def meaning(bench: Bench) -> Iterator[Row]:
-    questions = queries.questions(
-        bench.pages_in_both, WARM_UPS + CALLS, bench.random("questions")
-    )
+    questions = queries.questions(bench.pages_in_both, WARM_UPS + CALLS, bench.random("questions"))
     with bench.by_meaning.settled() as server, bench.qmd.start() as peer:
         ask_ours, ask_theirs = (
             _searching(bench.by_meaning, server),
@@ -87,9 +78,7 @@ def meaning(bench: Bench) -> Iterator[Row]:
             ],
         )
     for kind, ours in ("two words", by_words), ("a question", by_question):
-        yield faster(
-            f"Search with meaning, {kind}", ours, f"{Qmd.name}, two keywords", theirs, 2
-        )
+        yield faster(f"Search with meaning, {kind}", ours, f"{Qmd.name}, two keywords", theirs, 2)
 
 
 def read(bench: Bench) -> Iterator[Row]:
@@ -100,9 +89,7 @@ def read(bench: Bench) -> Iterator[Row]:
 
 
 def embed(bench: Bench) -> Iterator[Row]:
-    sample = corpus.up_to_size(
-        bench.shuffled(bench.pages_in_both, "embed"), EMBEDDED_BYTES
-    )
+    sample = corpus.up_to_size(bench.shuffled(bench.pages_in_both, "embed"), EMBEDDED_BYTES)
     # The warm-up, on one page, downloads each side's model.
     folders = [bench.copy(sample[:1]), *[bench.copy(sample)] * bench.rounds]
     ours, theirs = _in_turns(
@@ -113,9 +100,7 @@ def embed(bench: Bench) -> Iterator[Row]:
         ],
         warm_ups=1,
     )
-    label = (
-        f"Embed {len(sample)} files, {sum(page.size for page in sample) / 1e6:.2f} MB"
-    )
+    label = f"Embed {len(sample)} files, {sum(page.size for page in sample) / 1e6:.2f} MB"
     yield faster(label, ours, LocalRag.name, theirs, 8)
 
 
@@ -127,9 +112,7 @@ def memory(bench: Bench) -> Iterator[Row]:
         ours, theirs = server.resident_bytes() / 1e6, peer.resident_bytes() / 1e6
     figures = f"{ours:.0f} MB", f"{Qmd.name}, no model: {theirs:.0f} MB"
     ratio = f"{theirs / ours:.2f}x smaller"
-    yield Row(
-        "Resident memory, model loaded", *figures, ratio, "2x", theirs / ours >= 2
-    )
+    yield Row("Resident memory, model loaded", *figures, ratio, "2x", theirs / ours >= 2)
 
 
 def edit(bench: Bench) -> Iterator[Row]:
@@ -139,9 +122,7 @@ def edit(bench: Bench) -> Iterator[Row]:
         (page.path, "".join(random.choices("bcdfghjklmnpqrtvwxz", k=12)))
         for page in sample[: WARM_UPS + EDITS]
     ]
-    plain, with_model = (
-        bench.new_bookwheel(bench.copy(sample), it) for it in (False, True)
-    )
+    plain, with_model = (bench.new_bookwheel(bench.copy(sample), it) for it in (False, True))
     them = BasicMemory(bench.copy(sample), bench.new_folder())
     for product in plain, with_model, them:
         product.index()
@@ -174,9 +155,7 @@ def _in_turns(
 
 
 def _two_words(bench: Bench) -> list[str]:
-    return queries.two_words(
-        bench.pages_in_both, WARM_UPS + CALLS, bench.random("two words")
-    )
+    return queries.two_words(bench.pages_in_both, WARM_UPS + CALLS, bench.random("two words"))
 
 
 def _pages_to_read(bench: Bench) -> list[Page]:
@@ -216,9 +195,7 @@ def _editing(
         product.append(server, path, f"This page was checked by {word}.")
         while product.search(server, word).paths[:1] != [path]:
             if time.perf_counter() - started > patience:
-                raise Fault(
-                    f"{product.name} did not find {word!r} after an edit of {path}"
-                )
+                raise Fault(f"{product.name} did not find {word!r} after an edit of {path}")
         elapsed = time.perf_counter() - started
         if word not in (product.folder / path).read_text(encoding="utf-8"):
             raise Fault(f"{product.name} did not save its edit of {path}")

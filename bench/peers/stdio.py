@@ -33,9 +33,7 @@ class Answer:
 class Connection:
     """A running server that has answered `initialize` and `tools/list`."""
 
-    def __init__(
-        self, name: str, command: Command, environment: dict[str, str]
-    ) -> None:
+    def __init__(self, name: str, command: Command, environment: dict[str, str]) -> None:
         self.name = name
         self._last_id = 0
         self._unread = b""

@@ -14,9 +14,7 @@ class Row:
     is_met: bool | None = None
 
 
-def faster(
-    label: str, ours: list[float], peer: str, theirs: list[float], target: float
-) -> Row:
+def faster(label: str, ours: list[float], peer: str, theirs: list[float], target: float) -> Row:
     """Compares the medians of times in seconds."""
     ratio = statistics.median(theirs) / statistics.median(ours)
     figures = _times(ours), f"{peer}: {_times(theirs)}"
@@ -26,10 +24,7 @@ def faster(
 def markdown(rows: list[Row]) -> str:
     lines = [["", "Bookwheel", "Compared with", "Ratio", "Target", "Met"], ["---"] * 6]
     met = {True: "yes", False: "**no**", None: ""}
-    lines += [
-        [it.label, it.ours, it.theirs, it.ratio, it.target, met[it.is_met]]
-        for it in rows
-    ]
+    lines += [[it.label, it.ours, it.theirs, it.ratio, it.target, met[it.is_met]] for it in rows]
     return "\n".join("| " + " | ".join(cells) + " |" for cells in lines)
 
 
