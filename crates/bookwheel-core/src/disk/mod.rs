@@ -1,6 +1,7 @@
 //! One folder's files. Every path is walked from the folder's own handle, one component at a
 //! time and without following links, so that none leads outside it or to what the rules hide.
 
+mod native;
 mod rules;
 mod scan;
 mod stamp;

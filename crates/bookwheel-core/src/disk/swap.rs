@@ -4,8 +4,9 @@
 
 use std::io::{self, ErrorKind, Write};
 
-use cap_std::fs::{Dir, Metadata, OpenOptions};
+use cap_std::fs::{Dir, File, OpenOptions};
 
+use super::native::{self, exchange};
 use super::{Fault, Slot, optional};
 
 /// Starts the name of a file that is on its way in or out.
@@ -38,9 +39,9 @@ pub(crate) fn create(
 }
 
 pub(crate) fn replace(slot: &Slot, temporary: &str, old: &[u8], new: &[u8]) -> Result<bool, Fault> {
-    let Some(metadata) = writable(slot)? else { return Ok(false) };
+    let Some(original) = writable(slot)? else { return Ok(false) };
     with_temporary(slot, temporary, |staged| {
-        stage(staged, new, mode(slot), Some(&metadata))?;
+        stage(staged, new, mode(slot), Some(&original))?;
         if !holds(slot, old)? {
             return Ok(false);
         }
@@ -148,12 +149,12 @@ fn with_temporary<T>(
 }
 
 /// A rename would get past the file's own permissions, so they are checked here.
-fn writable(slot: &Slot) -> Result<Option<Metadata>, Fault> {
-    match optional(slot.directory.symlink_metadata(&slot.name).map_err(Fault::Io))? {
-        Some(metadata) if metadata.permissions().readonly() => {
+fn writable(slot: &Slot) -> Result<Option<File>, Fault> {
+    match optional(slot.open())?.map(|(file, _)| file) {
+        Some(file) if file.metadata()?.permissions().readonly() => {
             Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only").into())
         }
-        metadata => Ok(metadata),
+        file => Ok(file),
     }
 }
 
@@ -169,7 +170,7 @@ fn stage(
     slot: &Slot,
     bytes: &[u8],
     _mode: Option<u32>,
-    _like: Option<&Metadata>,
+    _like: Option<&File>,
 ) -> io::Result<()> {
     let mut file =
         slot.directory.open_with(&slot.name, OpenOptions::new().write(true).create_new(true))?;
@@ -178,8 +179,10 @@ fn stage(
     {
         use cap_std::fs::{MetadataExt, Permissions, PermissionsExt};
         if let Some(like) = _like {
-            let _ = std::os::unix::fs::fchown(&file, None, Some(like.gid()));
-            let _ = std::os::unix::fs::fchown(&file, Some(like.uid()), None);
+            let metadata = like.metadata()?;
+            let _ = std::os::unix::fs::fchown(&file, None, Some(metadata.gid()));
+            let _ = std::os::unix::fs::fchown(&file, Some(metadata.uid()), None);
+            let _ = native::copy_attributes(like, &file);
         }
         if let Some(mode) = _mode {
             let _ = file.set_permissions(Permissions::from_mode(mode));
@@ -225,34 +228,22 @@ fn is_unsupported(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported)
 }
 
-use native::exchange;
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use rustix::fs::{XattrFlags, getxattr, setxattr};
 
-#[cfg(any(target_os = "linux", target_vendor = "apple"))]
-mod native {
-    use rustix::fs::{RenameFlags, renameat_with};
+    use super::*;
 
-    use super::{Slot, io};
-
-    pub fn exchange(one: &Slot, other: &Slot) -> io::Result<()> {
-        rename(one, other, RenameFlags::EXCHANGE)
+    #[test]
+    fn a_replaced_file_keeps_its_extended_attributes() {
+        let root = tempfile::tempdir().unwrap();
+        let path = root.path().join("a.md");
+        std::fs::write(&path, "old").unwrap();
+        setxattr(&path, "user.xdg.tags", b"red", XattrFlags::empty()).unwrap();
+        let directory = Dir::open_ambient_dir(root.path(), cap_std::ambient_authority()).unwrap();
+        assert!(replace(&Slot { directory, name: "a.md".into() }, "t", b"old", b"new").unwrap());
+        let mut value = [0; 3];
+        getxattr(&path, "user.xdg.tags", &mut value).unwrap();
+        assert_eq!(&value, b"red");
     }
-
-    pub fn rename_new(from: &Slot, to: &Slot) -> io::Result<()> {
-        rename(from, to, RenameFlags::NOREPLACE)
-    }
-
-    fn rename(from: &Slot, to: &Slot, flags: RenameFlags) -> io::Result<()> {
-        Ok(renameat_with(&from.directory, &from.name, &to.directory, &to.name, flags)?)
-    }
-}
-
-#[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
-mod native {
-    use super::{Slot, io};
-
-    pub fn exchange(_: &Slot, _: &Slot) -> io::Result<()> {
-        Err(io::ErrorKind::Unsupported.into())
-    }
-
-    pub use exchange as rename_new;
 }
