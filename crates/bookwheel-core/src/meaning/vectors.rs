@@ -48,6 +48,8 @@ pub(crate) struct Table {
     signs: Vec<u64>,
     offsets: Vec<u64>,
     first_row: HashMap<u64, u32>,
+    /// The rows that belong to the same passage as the row before.
+    further_rows: Vec<u32>,
     segments: HashMap<SegmentId, SegmentRows>,
 }
 
@@ -171,6 +173,9 @@ impl Table {
             let mut words = head.as_chunks().0.iter().copied().map(u64::from_le_bytes);
             let key = words.next().unwrap_or(0);
             self.first_row.entry(key).or_insert(self.keys.len() as u32);
+            if self.keys.last() == Some(&key) {
+                self.further_rows.push(self.keys.len() as u32);
+            }
             self.keys.push(key);
             self.signs.extend(words);
             self.offsets.push(offset);
@@ -220,8 +225,25 @@ impl Table {
         first..first + self.keys[first..].iter().take_while(|other| *other == key).count()
     }
 
-    #[inline]
-    pub fn signs(&self, row: usize) -> &[u64] {
+    /// At each passage's first row: in how many signs its nearest vector differs from `wanted`.
+    pub fn distances(&self, wanted: &[u64]) -> Vec<u16> {
+        #[inline]
+        fn differing(one: &[u64], other: &[u64]) -> u16 {
+            one.iter().zip(other).map(|(a, b)| (a ^ b).count_ones()).sum::<u32>() as u16
+        }
+        let mut distances: Vec<u16> = match <&[u64; 6]>::try_from(wanted) {
+            // A length that is known lets the compiler unroll the usual size.
+            Ok(wanted) => self.signs.as_chunks::<6>().0.iter().map(|it| differing(it, wanted)).collect(),
+            Err(_) => self.signs.chunks(wanted.len()).map(|it| differing(it, wanted)).collect(),
+        };
+        for &row in self.further_rows.iter().rev() {
+            let row = row as usize;
+            distances[row - 1] = distances[row - 1].min(distances[row]);
+        }
+        distances
+    }
+
+    fn signs(&self, row: usize) -> &[u64] {
         &self.signs[row * self.sign_words()..][..self.sign_words()]
     }
 

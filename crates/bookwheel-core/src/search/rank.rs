@@ -1,9 +1,7 @@
 //! Fusing the two rankings, and dropping what is only the nearest noise.
 
-use foldhash::HashMap;
-
 use super::keywords::Keywords;
-use super::nearest::Nearest;
+use super::nearest::{Nearest, Neighbour, Subject};
 use super::query::Query;
 use super::shard::{At, Shard};
 use super::tune;
@@ -25,44 +23,77 @@ pub(super) struct Ranking<'a> {
     pub depth: usize,
 }
 
+struct Candidate {
+    at: At,
+    /// Scaled.
+    by_words: f32,
+    neighbour: Option<Neighbour>,
+}
+
 impl Ranking<'_> {
     /// The passages that answer the query, best first. A document may have several.
     pub fn run(&self) -> Vec<At> {
         let by_words = self.best(self.keywords.matches(self.shards).into_iter());
-        let mut similarities = HashMap::<At, Option<f32>>::default();
-        let mut by_meaning = Vec::new();
+        let mut places: Vec<At> = by_words.iter().map(|(at, _)| *at).collect();
         if let Some(nearest) = self.nearest {
-            let mut candidates =
-                nearest.candidates(tune("CAND", 4.0) as usize * self.depth, self.keywords);
-            candidates.extend(by_words.iter().map(|(at, _)| at));
-            candidates.sort_unstable();
-            candidates.dedup();
-            similarities.extend(candidates.iter().map(|at| (*at, nearest.similarity(*at))));
-            by_meaning =
-                self.best(candidates.iter().filter_map(|at| Some((*at, similarities[at]?))));
-        } else {
-            similarities.extend(by_words.iter().map(|(at, _)| (*at, None)));
+            places.extend(nearest.candidates(tune("CAND", 4.0) as usize * self.depth, self.keywords));
         }
-
-        let unrelated = self.nearest.map_or(0.0, |nearest| nearest.model.habits.unrelated);
+        places.sort_unstable();
+        places.dedup();
         let word_scale = self.scale(&by_words, 0.0, f32::EPSILON);
-        let meaning_scale = self.scale(&by_meaning, unrelated, 0.15 * (1.0 - unrelated));
+        let candidate = |at| Candidate {
+            at,
+            by_words: word_scale(self.keywords.of(at).score),
+            neighbour: self.nearest.and_then(|nearest| nearest.neighbour(at)),
+        };
+        let candidates: Vec<_> = places.into_iter().map(candidate).collect();
+
         let familiarity = self.familiarity();
         let meaning_weight = tune("MEANING", 0.5) * (0.4 + 0.6 * familiarity);
-        let floor = self.floor(familiarity);
+        let mut ranked = self.fused(&candidates, meaning_weight, |it| it.likeness);
+        // The best hits say more about a long question's subject than its own words do.
+        if self.query.keywords.len() >= tune("PRFLEN", 3.0) as usize {
+            let best = ranked.iter().filter_map(|it| it.neighbour.as_ref());
+            let subject = Subject::of(best.take(tune("PRFK", 5.0) as usize));
+            let weight = tune("PRF", 0.0);
+            let likeness = |it: &Neighbour| it.likeness + weight * subject.likeness(it);
+            ranked = self.fused(&candidates, meaning_weight, likeness);
+        }
 
-        let scored = similarities.into_iter().filter_map(|(at, similarity)| {
-            let evidence = self.keywords.of(at);
-            let likeness = similarity.map(|cosine| (cosine - unrelated) / (1.0 - unrelated));
-            let by_words = word_scale(evidence.score);
+        let floor = self.floor(familiarity);
+        let answers = |it: &&Candidate| {
+            let likeness = it.neighbour.as_ref().map(|neighbour| neighbour.likeness);
+            self.answers(self.keywords.of(it.at).coverage, likeness, floor)
+        };
+        if tune("TAIL", 1.0) > 0.0 {
+            // What ranks above an answer is no noise either.
+            ranked.truncate(ranked.iter().rposition(answers).map_or(0, |last| last + 1));
+        } else {
+            ranked.retain(answers);
+        }
+        ranked.into_iter().map(|it| it.at).collect()
+    }
+
+    /// Best first, by the weighted sum of both scaled scores.
+    fn fused<'c>(
+        &self,
+        candidates: &'c [Candidate],
+        meaning_weight: f32,
+        likeness: impl Fn(&Neighbour) -> f32,
+    ) -> Vec<&'c Candidate> {
+        let likenesses: Vec<_> =
+            candidates.iter().map(|it| it.neighbour.as_ref().map(&likeness)).collect();
+        let with_vectors = candidates.iter().zip(&likenesses);
+        let by_meaning = self.best(with_vectors.filter_map(|(it, score)| Some((it.at, (*score)?))));
+        let meaning_scale = self.scale(&by_meaning, 0.0, 0.15);
+        let scored = candidates.iter().zip(likenesses).map(|(it, likeness)| {
             // A missing vector is no evidence against a passage.
-            let by_meaning = similarity.map_or(by_words, &meaning_scale);
-            let score = by_words + meaning_weight * (by_meaning - by_words);
-            self.answers(evidence.coverage, likeness, floor).then_some((at, score))
+            let by_meaning = likeness.map_or(it.by_words, &meaning_scale);
+            (it, it.by_words + meaning_weight * (by_meaning - it.by_words))
         });
         let mut scored: Vec<_> = scored.collect();
-        scored.sort_unstable_by(|one, other| self.order(one, other));
-        scored.into_iter().map(|(at, _)| at).collect()
+        scored.sort_unstable_by(|one, other| self.order(&(one.0.at, one.1), &(other.0.at, other.1)));
+        scored.into_iter().map(|(it, _)| it).collect()
     }
 
     /// Best first. Ties go by id, so that the order does not depend on how the index was built.
