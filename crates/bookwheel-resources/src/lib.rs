@@ -63,6 +63,8 @@
 //! | say that something changed | [`Notifier`] |
 //! | add `rmcp`'s tools and prompts | [`ServerBuilder::with_tools`], [`ServerBuilder::with_prompts`], [`Parameters`] |
 //! | read, notify or know the client in a tool | a parameter of type [`ResourceRouter<Self>`], [`Notifier`] or [`Caller`] |
+//! | see every call and read, or list tools differently for each client | [`Observer`] |
+//! | poll only what clients subscribe to | [`Notifier::subscriptions`] |
 //! | serve | [`Server::serve_stdio`], [`Server::serve_http`] (feature `http`) |
 //! | test, or read from another server | [`Client`] (feature `client`) |
 
@@ -104,7 +106,7 @@ pub use self::{
     page::{ListRequest, PAGE_SIZE, Page, WithLastModified},
     request::{FromParam, Raw, ReadRequest},
     router::{MAX_URI_BYTES, ResourceRouter, Route},
-    server::{ClientLog, Connection, Parameters, Server, ServerBuilder},
+    server::{ClientLog, Connection, Observer, Parameters, Server, ServerBuilder},
     transport::MAX_LINE_BYTES,
 };
 

@@ -55,6 +55,7 @@ impl From<Change> for ServerNotification {
 #[derive(Clone, Debug, Default)]
 pub struct Notifier {
     mailboxes: Arc<Mutex<Vec<Weak<Mailbox>>>>,
+    subscribed: Arc<Notify>,
 }
 
 impl Notifier {
@@ -75,6 +76,21 @@ impl Notifier {
             changed.retain(|uri| has_changed(uri));
             mailbox.post(changed.into_iter().map(Change::Updated));
         }
+    }
+
+    /// Every address that some client subscribes to now, as the client spelled it.
+    pub fn subscriptions(&self) -> BTreeSet<String> {
+        let mut all = BTreeSet::new();
+        for mailbox in self.mailboxes() {
+            all.extend(mailbox.watched.lock().values().flatten().cloned());
+        }
+        all
+    }
+
+    /// Resolves once there has been a new subscription since it last did. It serves one task, such
+    /// as one that polls a source for as long as [`Self::subscriptions`] names it.
+    pub async fn subscribed(&self) {
+        self.subscribed.notified().await;
     }
 
     /// Tells clients that the list of resources has changed.
@@ -104,7 +120,8 @@ impl Notifier {
 
     /// A mailbox for changes to these `lists`. It is served until it is dropped.
     pub(crate) fn open_mailbox(&self, lists: Vec<Change>) -> Arc<Mailbox> {
-        let mailbox = Arc::new(Mailbox { lists, ..Mailbox::default() });
+        let subscribed = self.subscribed.clone();
+        let mailbox = Arc::new(Mailbox { lists, subscribed, ..Mailbox::default() });
         let mut mailboxes = self.mailboxes.lock();
         mailboxes.retain(|mailbox| mailbox.strong_count() > 0);
         mailboxes.push(Arc::downgrade(&mailbox));
@@ -120,6 +137,7 @@ pub(crate) struct Mailbox {
     watched: Mutex<HashMap<String, Vec<String>>>,
     unsent: Mutex<BTreeSet<Change>>,
     posted: Notify,
+    subscribed: Arc<Notify>,
 }
 
 impl Mailbox {
@@ -139,6 +157,7 @@ impl Mailbox {
             )));
         }
         watched.entry(key.into_owned()).or_default().push(uri.to_owned());
+        self.subscribed.notify_one();
         Ok(())
     }
 

@@ -4,6 +4,7 @@ mod arguments;
 mod connection;
 mod extract;
 mod logging;
+mod observer;
 mod revision;
 mod subscriptions;
 mod tools;
@@ -16,7 +17,9 @@ use rmcp::{
 };
 use tokio_util::sync::CancellationToken;
 
-pub use self::{connection::Connection, extract::Parameters, logging::ClientLog};
+pub use self::{
+    connection::Connection, extract::Parameters, logging::ClientLog, observer::Observer,
+};
 use crate::{
     CompletionRequest, Completions, Handler, Notifier, Outcome, ResourceRouter, RouteError,
     handler::{BoxedHandler, boxed},
@@ -69,6 +72,7 @@ impl<S: Send + Sync + 'static> Server<S> {
             prompt_completers: HashMap::new(),
             has_read_resource_tool: false,
             duplicate_tool: None,
+            observer: None,
         }
     }
 
@@ -108,6 +112,7 @@ pub struct ServerBuilder<S> {
     prompt_completers: HashMap<(String, String), BoxedHandler<S, CompletionRequest, Completions>>,
     has_read_resource_tool: bool,
     duplicate_tool: Option<String>,
+    observer: Option<Arc<dyn Observer>>,
 }
 
 impl<S: Send + Sync + 'static> ServerBuilder<S> {
@@ -167,6 +172,12 @@ impl<S: Send + Sync + 'static> ServerBuilder<S> {
     /// Declares the logging capability, so that tools can take a [`ClientLog`].
     pub fn with_logging(mut self) -> Self {
         self.info.capabilities.logging.get_or_insert_default();
+        self
+    }
+
+    /// Shows every call and read to this observer, in place of any given before.
+    pub fn with_observer(mut self, observer: Arc<dyn Observer>) -> Self {
+        self.observer = Some(observer);
         self
     }
 

@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+use bookwheel_web::{Country, MAX_ROWS, Provider, Since};
 use clap::{ArgGroup, Args, Parser, Subcommand};
 use jiff::Timestamp;
 
@@ -10,6 +11,7 @@ const EXAMPLES: &str = "Examples:
   bookwheel search --folder ~/notes \"when is the retro?\"
   bookwheel read --folder ~/notes 'leave.md#parental-leave'
   bookwheel serve --folder ~/notes --folder work=~/work/notes
+  bookwheel web --since week rust release
   bookwheel restore --since 1h --client claude-code --dry-run";
 
 /// Your documents for any MCP host: search, read, edit and watch
@@ -19,6 +21,9 @@ pub struct Cli {
     /// A folder of documents; can be repeated [default: the folders in config.toml]
     #[arg(long = "folder", global = true, value_name = "[NAME=]PATH")]
     pub folders: Vec<String>,
+    /// Let a server search and read the web, and commits come from GitHub
+    #[arg(long, global = true)]
+    pub web: bool,
     #[command(subcommand)]
     pub command: Command,
 }
@@ -29,9 +34,13 @@ pub enum Command {
     Serve(Serve),
     /// Search by words and meaning
     Search(Search),
-    /// Print a document, a part of one, or any other resource
+    /// Search the web
+    Web(Web),
+    /// Search recent news
+    News(Web),
+    /// Print a document, a part of one, a web page, or any other resource
     Read {
-        /// An id, a file's name, or an address such as doc://notes/leave.md#sick-days
+        /// An id, a file's name, a URL, or an address such as doc://notes/leave.md#sick-days
         address: String,
     },
     /// Index everything now, vectors too
@@ -43,7 +52,12 @@ pub enum Command {
         json: bool,
     },
     /// Print a file as Markdown
-    Convert { file: PathBuf },
+    Convert {
+        file: PathBuf,
+        /// Of HTML, keep only the main content, as when a web page is read
+        #[arg(long)]
+        main_content: bool,
+    },
     /// Show a document's revisions, or the recent changes in all folders
     History(History),
     /// Undo changes, or go back to a revision
@@ -78,6 +92,36 @@ pub struct Serve {
     /// Change no document, and list no tool that would
     #[arg(long)]
     pub read_only: bool,
+    #[command(flatten)]
+    pub providers: Providers,
+}
+
+#[derive(Args)]
+pub struct Providers {
+    /// Search the web only with serply, brave, tavily, searxng or keenable; can be repeated, in order
+    #[arg(long = "provider", value_name = "NAME")]
+    pub names: Vec<Provider>,
+}
+
+#[derive(Args)]
+pub struct Web {
+    /// What to search for
+    #[arg(required = true)]
+    pub query: Vec<String>,
+    /// How many results to give
+    #[arg(long, short = 'n', value_name = "N", default_value_t = 10, value_parser = up_to(MAX_ROWS))]
+    pub num: usize,
+    /// Favour this country, by its two-letter code
+    #[arg(long, value_name = "CODE", default_value = "US")]
+    pub country: Country,
+    /// Only from the last day, week, month or year
+    #[arg(long, value_name = "PERIOD")]
+    pub since: Option<Since>,
+    #[command(flatten)]
+    pub providers: Providers,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Args)]
@@ -86,7 +130,7 @@ pub struct Search {
     #[arg(required = true)]
     pub query: Vec<String>,
     /// How many hits to give
-    #[arg(long, short = 'n', value_name = "N", default_value_t = 5, value_parser = limit())]
+    #[arg(long, short = 'n', value_name = "N", default_value_t = 5, value_parser = up_to(bookwheel_core::MAX_HITS))]
     pub limit: usize,
     /// How many hits to skip
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -152,8 +196,8 @@ pub struct Purge {
     pub before: Option<Timestamp>,
 }
 
-fn limit() -> clap::builder::RangedU64ValueParser<usize> {
-    (1..=bookwheel_core::MAX_HITS as u64).into()
+fn up_to(most: usize) -> clap::builder::RangedU64ValueParser<usize> {
+    (1..=most as u64).into()
 }
 
 /// A port alone is on loopback.

@@ -1,5 +1,7 @@
 //! Settings, from flags, the environment and `config.toml`, in that order.
 
+mod web;
+
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
@@ -8,6 +10,8 @@ use etcetera::BaseStrategy;
 use serde::Deserialize;
 use toml::{Table, Value};
 
+use self::web::WebConfig;
+pub use self::web::{is_web_enabled, web_settings};
 use crate::cli::WORKER;
 use crate::failure::{Failure, Outcome};
 
@@ -17,6 +21,8 @@ struct Config {
     inbox: Option<String>,
     folders: Table,
     search: SearchConfig,
+    web: WebConfig,
+    saved_searches: Table,
 }
 
 #[derive(Default, Deserialize)]
@@ -37,11 +43,30 @@ struct Directories {
     cache: PathBuf,
 }
 
-pub fn settings(folder_flags: &[String]) -> Outcome<Settings> {
+impl Directories {
+    fn config_file(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+
+    fn in_config(&self, cause: String) -> Failure {
+        Failure::new(format!("{}: {cause}", self.config_file().display()))
+    }
+}
+
+struct Loaded {
+    directories: Directories,
+    config: Config,
+}
+
+fn load() -> Outcome<Loaded> {
     let directories = directories()?;
-    let file = directories.config.join("config.toml");
-    let in_file = |cause: String| Failure::new(format!("{}: {cause}", file.display()));
-    let config = read(&file).map_err(in_file)?;
+    let config = read(&directories.config_file()).map_err(|cause| directories.in_config(cause))?;
+    Ok(Loaded { directories, config })
+}
+
+pub fn settings(folder_flags: &[String]) -> Outcome<Settings> {
+    let Loaded { directories, config } = load()?;
+    let in_file = |cause| directories.in_config(cause);
     let configured = config
         .folders
         .into_iter()
@@ -117,7 +142,8 @@ fn read(file: &Path) -> Result<Config, String> {
     let text =
         bookwheel_convert::text::decode(&bytes).ok_or("it is not text; save it as UTF-8")?.text;
     let table: Table = text.parse().map_err(|error: toml::de::Error| error.to_string())?;
-    check_keys(&table, "", &["inbox", "folders", "search"])?;
+    check_keys(&table, "", &["inbox", "folders", "search", "web", "saved_searches"])?;
+    web::check_web_keys(&table)?;
     if let Some(Value::Table(search)) = table.get("search") {
         check_keys(search, "search.", &["model"])?;
     }

@@ -41,6 +41,12 @@ impl From<Error> for Failure {
     }
 }
 
+impl From<bookwheel_web::Error> for Failure {
+    fn from(error: bookwheel_web::Error) -> Self {
+        Self::new(error)
+    }
+}
+
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         if error.kind() == ErrorKind::BrokenPipe { Self::ClosedPipe } else { Self::new(error) }

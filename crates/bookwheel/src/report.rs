@@ -1,5 +1,7 @@
 //! Answers that tools and commands both give.
 
+pub mod web;
+
 use std::fmt::Write;
 
 use bookwheel_core::{Restored, Search, SearchResults};

@@ -24,7 +24,9 @@ use super::{
     revision,
     subscriptions::{Session, Streams},
 };
-use crate::{CompletionRequest, Completions, Notifier, ResourceError, error::excerpt};
+use crate::{
+    Caller, CompletionRequest, Completions, Notifier, Observer, ResourceError, error::excerpt,
+};
 
 type Context = RequestContext<RoleServer>;
 
@@ -51,6 +53,10 @@ impl<S> Connection<S> {
 
     fn logs(&self) -> bool {
         self.shared.parts.info.capabilities.logging.is_some()
+    }
+
+    fn observer(&self, context: &Context) -> Option<(&dyn Observer, Caller)> {
+        Some((self.shared.parts.observer.as_deref()?, context.clone().into()))
     }
 
     fn notifier(&self) -> &Notifier {
@@ -128,12 +134,15 @@ impl<S: Send + Sync + 'static> ServerHandler for Connection<S> {
     ) -> Result<ReadResourceResponse, ErrorData> {
         let Shared { parts, state } = &*self.shared;
         let target = parts.resources.find(&uri).map_err(|error| error.about(&uri))?;
-        let cache = target.entry.route.cache;
+        let (cache, observer) = (target.entry.route.cache, self.observer(&context));
         let contents = unless_cancelled(context.ct.clone(), async {
             target.read(state, &uri, context.into()).await.map_err(|error| error.about(&uri))
         });
-        let mut result =
-            ReadResourceResult::new(contents.await?.into_iter().map(Into::into).collect());
+        let contents = contents.await?;
+        if let Some((observer, caller)) = observer {
+            observer.read(&caller, &uri, &contents);
+        }
+        let mut result = ReadResourceResult::new(contents.into_iter().map(Into::into).collect());
         if let Some((time_to_live, scope)) = cache {
             let milliseconds = u64::try_from(time_to_live.as_millis()).unwrap_or(u64::MAX);
             result = result.with_ttl_ms(milliseconds).with_cache_scope(scope);
@@ -248,6 +257,9 @@ impl<S: Send + Sync + 'static> ServerHandler for Connection<S> {
         if !revision::knows_structure(&context) {
             tools.iter_mut().for_each(|tool| tool.output_schema = None);
         }
+        if let Some((observer, caller)) = self.observer(&context) {
+            tools.iter_mut().for_each(|tool| observer.listing(&caller, tool));
+        }
         Ok(ListToolsResult::with_all_items(tools))
     }
 
@@ -260,8 +272,17 @@ impl<S: Send + Sync + 'static> ServerHandler for Connection<S> {
             context.extensions.insert(*self.log_level.lock());
         }
         let knows_structure = revision::knows_structure(&context);
+        let (observer, name) = (self.observer(&context), call.name.clone());
+        if let (Some((observer, caller)), Some(arguments)) = (&observer, &call.arguments) {
+            observer.calling(caller, &name, arguments);
+        }
         let mut response =
             unless_cancelled(context.ct.clone(), self.shared.call_tool(call, context)).await?;
+        if let (Some((observer, caller)), CallToolResponse::Complete(result)) =
+            (observer, &response)
+        {
+            observer.called(&caller, &name, result);
+        }
         if !knows_structure && let CallToolResponse::Complete(result) = &mut response {
             revision::flatten_result(result);
         }

@@ -6,22 +6,41 @@ mod read;
 mod search;
 mod serve;
 mod status;
+mod web;
 
 use bookwheel_core::Shelf;
+use bookwheel_web::{Kind, Provider};
 
 use crate::cli::{Cli, Command};
-use crate::config;
 use crate::failure::Outcome;
+use crate::{config, mcp};
 
-pub fn run(Cli { folders, command }: Cli) -> Outcome {
+pub fn run(Cli { folders, web: web_flag, command }: Cli) -> Outcome {
     let shelf = || -> Outcome<Shelf> { Ok(Shelf::open(&config::settings(&folders)?)?) };
+    let web = |is_needed: bool, providers: &[Provider]| {
+        (is_needed || web_flag || config::is_web_enabled()?)
+            .then(|| web::open(providers))
+            .transpose()
+    };
     match command {
-        Command::Serve(serve) => serve::run(config::settings(&folders)?, &serve),
+        Command::Serve(serve) => {
+            serve::run(config::settings(&folders)?, web(false, &serve.providers.names)?, &serve)
+        }
         Command::Search(search) => search::run(&shelf()?, search),
-        Command::Read { address } => read::run(shelf()?, &address),
+        Command::Web(search) => web::search(search, Kind::Web),
+        Command::News(search) => web::search(search, Kind::News),
+        Command::Read { address } if bookwheel_web::parse_url(&address).is_ok() => {
+            web::read(&address)
+        }
+        Command::Read { address } if bookwheel_core::is_document_reference(&address) => {
+            read::document(&shelf()?, &address)
+        }
+        Command::Read { address } => {
+            read::resource(shelf()?, web(mcp::is_web_address(&address), &[])?, &address)
+        }
         Command::Index => index::run(&shelf()?),
         Command::Status { json } => status::run(&shelf()?, json),
-        Command::Convert { file } => read::convert(&file),
+        Command::Convert { file, main_content } => read::convert(&file, main_content),
         Command::History(history) => history::show(&shelf()?, &history),
         Command::Restore(restore) => history::restore(&shelf()?, &restore),
         Command::Purge(purge) => history::purge(&shelf()?, &purge),
@@ -30,4 +49,12 @@ pub fn run(Cli { folders, command }: Cli) -> Outcome {
         }
         Command::Worker => Ok(bookwheel_convert::run_worker()?),
     }
+}
+
+fn block_on<T>(work: impl Future<Output = T>) -> Outcome<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(work);
+    // A look-up of a name that timed out may still be running.
+    runtime.shutdown_background();
+    Ok(outcome)
 }

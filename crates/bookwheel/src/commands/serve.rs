@@ -7,6 +7,7 @@ use std::path::Path;
 
 use bookwheel_core::{Settings, Shelf};
 use bookwheel_resources::{HttpOptions, Server};
+use bookwheel_web::Web;
 use tokio::runtime::Builder;
 
 use crate::cli::Serve;
@@ -14,10 +15,10 @@ use crate::failure::{Failure, Outcome};
 use crate::mcp::{self, Bookwheel};
 use crate::{config, terminal};
 
-pub fn run(mut settings: Settings, serve: &Serve) -> Outcome {
+pub fn run(mut settings: Settings, web: Option<Web>, serve: &Serve) -> Outcome {
     settings.folders.iter_mut().for_each(|folder| folder.read_only |= serve.read_only);
     let shelf = Shelf::open(&settings)?;
-    let server = mcp::server(shelf.clone()).map_err(Failure::new)?;
+    let server = mcp::server(shelf.clone(), web, serve.read_only).map_err(Failure::new)?;
     let (notifier, watched) = (server.notifier().clone(), shelf.clone());
     shelf.watch(move |changes| mcp::announce(&notifier, &watched, changes));
 
@@ -27,6 +28,7 @@ pub fn run(mut settings: Settings, serve: &Serve) -> Outcome {
         Builder::new_current_thread()
     };
     let runtime = builder.enable_all().build()?;
+    runtime.spawn(mcp::poll(server.clone()));
     let outcome = runtime.block_on(async {
         match serve.http {
             Some(address) => on_http(&server, address, serve, &settings.data_dir).await,

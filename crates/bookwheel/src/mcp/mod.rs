@@ -1,15 +1,21 @@
-//! The MCP surface. Each handler parses, calls the shelf and formats.
+//! The MCP surface. Each handler parses, calls the shelf or the web, and formats.
 
 mod finding;
 mod prompts;
 mod reading;
 mod resources;
+mod web;
 mod writing;
+
+use std::sync::Arc;
 
 use bookwheel_core::{Cancel, Error, Shelf};
 use bookwheel_resources::prelude::*;
+use bookwheel_web::Web;
 
 pub use self::resources::{announce, content};
+use self::web::Leaks;
+pub use self::web::{is_web_address, poll};
 
 const INSTRUCTIONS: &str = "Bookwheel holds the user's documents. For any question that they may \
     answer, call search_knowledge first. It gives addresses and snippets; then call \
@@ -22,16 +28,38 @@ const WRITING: &str = " To change a few words use edit_document; to add to a doc
 
 pub struct Bookwheel {
     shelf: Shelf,
+    web: Option<Web>,
+    leaks: Arc<Leaks>,
 }
 
-pub fn server(shelf: Shelf) -> Result<Server<Bookwheel>, RouteError> {
+/// `is_read_only` also keeps saved searches as they are; each folder says the same for itself.
+pub fn server(
+    shelf: Shelf,
+    web: Option<Web>,
+    is_read_only: bool,
+) -> Result<Server<Bookwheel>, RouteError> {
     let writing = if shelf.is_writable() { WRITING } else { "" };
+    let online = if web.is_some() { web::INSTRUCTIONS } else { "" };
     let instructions =
-        format!("{INSTRUCTIONS}{writing} Folders: {}.", shelf.folder_names().join(", "));
+        format!("{INSTRUCTIONS}{writing}{online} Folders: {}.", shelf.folder_names().join(", "));
     let mut tools = Bookwheel::finding_tools() + Bookwheel::reading_tools();
     let mut prompts = Bookwheel::prompt_router();
     let mut resources = Bookwheel::resource_router()?;
-    if shelf.has_commits() {
+    let mut builder = Server::builder("bookwheel", env!("CARGO_PKG_VERSION"));
+    let leaks = Arc::<Leaks>::default();
+    if web.is_some() {
+        // The saved searches are listed before the documents.
+        resources = Bookwheel::web_resources()?.merge(resources)?;
+        builder = builder.with_observer(leaks.clone());
+        tools += Bookwheel::web_tools();
+        if !is_read_only {
+            tools += Bookwheel::search_saving_tools();
+        }
+        if shelf.is_writable() {
+            tools += Bookwheel::page_saving_tools();
+        }
+    }
+    if web.is_some() || shelf.has_commits() {
         resources = resources.with_route(Bookwheel::commit_resource())?;
     } else {
         tools.remove_route("read_commit");
@@ -40,7 +68,7 @@ pub fn server(shelf: Shelf) -> Result<Server<Bookwheel>, RouteError> {
     if shelf.is_writable() {
         tools += Bookwheel::writing_tools();
     }
-    Server::builder("bookwheel", env!("CARGO_PKG_VERSION"))
+    builder
         .with_title("Bookwheel")
         .with_instructions(instructions)
         .with_resources(resources)
@@ -48,7 +76,8 @@ pub fn server(shelf: Shelf) -> Result<Server<Bookwheel>, RouteError> {
         .with_prompts(prompts)
         .with_prompt_completer("summarize_topic", "topic", Bookwheel::complete_tag)
         .with_prompt_completer("explain_commit", "commit", Bookwheel::complete_commit)
-        .build(Bookwheel { shelf })
+        .with_prompt_completer("briefing", "since", Bookwheel::complete_since)
+        .build(Bookwheel { shelf, web, leaks })
 }
 
 impl Bookwheel {

@@ -31,13 +31,13 @@ struct CommitArguments {
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
-struct Stretch {
+pub(super) struct Stretch {
     #[serde(default = "default_max_chars")]
     #[schemars(range(min = 1))]
     max_chars: usize,
     /// In characters; a cut answer gives the next.
     #[serde(default)]
-    offset: usize,
+    pub offset: usize,
 }
 
 fn default_max_chars() -> usize {
@@ -63,6 +63,7 @@ impl Bookwheel {
         caller: Caller,
     ) -> Answer<CallToolResult> {
         let blocks = if !is_document_reference(&doc_id) {
+            self.refuse_network(&doc_id)?;
             let contents = resources.read(self, &doc_id, &caller).await?;
             contents
                 .into_iter()
@@ -76,7 +77,7 @@ impl Bookwheel {
     }
 
     #[tool(
-        description = "Read a git commit of a folder: its message, author, files and diff.",
+        description = "Read a git commit: its message, author, files and diff.",
         annotations(
             read_only_hint = true,
             destructive_hint = false,
@@ -101,7 +102,7 @@ impl Stretch {
         })
     }
 
-    fn of_text(self, text: &str) -> Answer<String> {
+    pub fn of_text(self, text: &str) -> Answer<String> {
         let window = self.window(text)?;
         Ok(window.text.to_owned()
             + &self.cut_note(&window).map_or(String::new(), |it| format!("\n\n[{it}.]")))

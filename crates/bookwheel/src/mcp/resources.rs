@@ -79,7 +79,7 @@ impl Bookwheel {
     /// A commit's message, files and diff, by FOLDER/REV or by its hash.
     #[resource("commit://{+commit}", title = "Commit", mime_type = "text/markdown", complete(commit = Self::complete_commit))]
     pub(super) async fn commit(&self, commit: String) -> Answer<String> {
-        self.run(move |shelf, _| shelf.read_commit(&commit)).await
+        self.commit_anywhere(commit).await
     }
 
     async fn json<T: Serialize>(

@@ -277,7 +277,7 @@ impl Bookwheel {
 
 impl Bookwheel {
     /// Runs a change in the name that the client gave itself.
-    async fn write(
+    pub(super) async fn write(
         &self,
         caller: &Caller,
         change: impl FnOnce(&Shelf, &str) -> bookwheel_core::Result<String> + Send + 'static,

@@ -13,3 +13,4 @@ mod reading;
 mod search;
 mod support;
 mod watching;
+mod web;
