@@ -1,0 +1,27 @@
+//! Mentions: how they are written, and the resources that they name.
+
+mod find;
+mod syntax;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str};
+
+pub use self::find::{Found, address, complete_document, find};
+pub use self::syntax::{Mention, Typed, being_typed, mentions, without_punctuation, written};
+
+/// What a name without a scheme is read as.
+pub const DOCUMENT_SCHEME: &str = "doc://";
+/// What is encoded in the value of a `{placeholder}`.
+pub const IN_VALUE: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+/// What is encoded in the value of a `{+placeholder}`.
+pub const IN_PATH: &AsciiSet = &IN_VALUE.remove(b'/');
+
+pub fn decoded(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into()
+}
+
+/// Whether `name` is the id or address, or the end of its path, with or without `.md`.
+pub fn names(name: &str, address: &str) -> bool {
+    let [name, address] = [name, address].map(|it| format!("/{}", decoded(it).to_lowercase()));
+    address.ends_with(&name) || address.ends_with(&format!("{name}.md"))
+}
