@@ -10,12 +10,17 @@ use url::Url;
 
 use crate::error::spoken;
 use crate::network::{Call, Reply, seconds};
+use crate::recent::Recent;
 use crate::text::clipped;
 use crate::{Error, Result, Web};
 
 const API: &str = "https://api.github.com";
 /// GitHub gives 300 files a page, and no more than this many pages.
 const MAX_PAGES: usize = 10;
+pub(crate) const CACHE_BYTES: usize = 16 << 20;
+
+/// A commit never changes, and GitHub allows few requests to read on in a long one.
+pub(crate) type Commits = Recent<GitHubCommit, String>;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct GitHubCommit {
@@ -60,6 +65,9 @@ impl fmt::Display for GitHubCommit {
 impl Web {
     /// Its message, author, files and diff.
     pub async fn github_commit(&self, commit: &GitHubCommit) -> Result<String> {
+        if let Some(markdown) = self.commits.get(commit) {
+            return Ok(markdown);
+        }
         let (mut facts, mut files) = (Value::Null, Vec::new());
         for page in 1..=MAX_PAGES {
             let reply = self.commit_page(commit, page).await?;
@@ -72,7 +80,9 @@ impl Web {
                 break;
             }
         }
-        Ok(render(commit, &facts, &files))
+        let markdown = render(commit, &facts, &files);
+        self.commits.put(commit.clone(), markdown.clone(), markdown.len());
+        Ok(markdown)
     }
 
     async fn commit_page(&self, commit: &GitHubCommit, page: usize) -> Result<Reply> {

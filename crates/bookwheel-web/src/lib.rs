@@ -32,6 +32,7 @@ pub struct Web {
     settings: Settings,
     network: network::Network,
     pages: page::Pages,
+    commits: github::Commits,
     saved: Arc<SavedSearches>,
     last_read: poll::LastRead,
 }
@@ -41,6 +42,7 @@ impl Web {
         Ok(Self {
             network: network::Network::new(&settings)?,
             pages: page::Pages::new(&settings),
+            commits: github::Commits::new(github::CACHE_BYTES),
             saved: Arc::new(SavedSearches::new(&settings)?),
             last_read: poll::LastRead::default(),
             settings,

@@ -155,7 +155,9 @@ impl Web {
         Ok(match subject {
             Subject::Page(url) => {
                 let max_age = self.settings.poll_interval.min(page::MAX_AGE) / 2;
-                Sight::of_text(&self.page_within(url, max_age).await?.markdown)
+                let sight = Sight::of_text(&self.page_within(url, max_age).await?.markdown);
+                self.remember(subject.clone(), sight.clone());
+                sight
             }
             Subject::News(topic) => Sight::of_rows(&self.read_news(topic).await?),
             Subject::Saved(name) => Sight::of_rows(&self.read_saved(name).await?),

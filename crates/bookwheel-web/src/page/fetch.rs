@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bookwheel_convert::MAX_PAGE_BYTES;
+use bookwheel_convert::{MAX_PAGE_BYTES, PageError, PageOrigin, Workers};
 use http::{HeaderMap, StatusCode};
 use url::Url;
 
 use super::cache::{Hop, Lookup};
-use super::{Page, content, unreadable};
+use super::{Page, content, refresh, unreadable};
 use crate::error::spoken;
 use crate::network::{Reply, Trouble, within};
 use crate::{Error, Web, address, parse_url, unblocked};
@@ -46,32 +46,28 @@ impl Web {
 
     async fn hop(&self, url: &Url, max_age: Duration, began: Instant) -> Result<Hop, Miss> {
         let cache = &self.pages.cache;
-        let stale = match cache.look_up(url, max_age) {
+        let question = match cache.look_up(url, max_age) {
             Lookup::Fresh(hop) => return Ok(hop),
-            Lookup::Ask(stale) => stale,
+            Lookup::Ask(question) => question,
         };
-        let reply = self.download(url, stale.headers(), began).await?;
-        if let Some(hop) = cache.renew(url, &stale, &reply) {
+        let reply = self.download(url, question.headers(), began).await?;
+        if let Some(hop) = cache.renew(url, &question, &reply) {
             return Ok(hop);
         }
         let reply = Arc::new(reply);
-        let hop = match reply.header("location").filter(|_| reply.status.is_redirection()) {
-            Some(location) => {
-                let next = url.join(location).map_or(location.to_owned(), String::from);
-                let next = parse_url(&next).map_err(|error| {
-                    let error = error.to_string();
-                    unreadable(url, format!("it redirects, and {}", error.trim_end_matches('.')))
-                })?;
-                Hop::Redirect(next)
-            }
+        let hop = match redirect(url, &reply)? {
+            Some(next) => Hop::Redirect(next),
             None => {
-                check_status(url, &reply)?;
-                let (url, reply, workers) =
-                    (url.clone(), reply.clone(), self.pages.workers.clone());
-                Hop::Page(Arc::new(unblocked(move || content::read(&workers, &url, &reply)).await?))
+                let (url, reply) = (url.clone(), reply.clone());
+                let workers = self.pages.workers.clone();
+                let page = unblocked(move || {
+                    check_status(&workers, &url, &reply)?;
+                    content::read(&workers, &url, &reply)
+                });
+                Hop::Page(Arc::new(page.await?))
             }
         };
-        cache.store(url, &stale, &reply, &hop);
+        cache.store(url, &question, &reply, &hop);
         Ok(hop)
     }
 
@@ -85,7 +81,7 @@ impl Web {
         let reply = within(time.saturating_sub(began.elapsed()), async {
             let response = self.network.get(url, headers).await?;
             let (status, headers) = (response.status(), response.headers().clone());
-            match status.is_success() {
+            match status.is_success() || status == StatusCode::SERVICE_UNAVAILABLE {
                 true => Reply::read(response, MAX_PAGE_BYTES as usize).await,
                 false => Ok(Reply { status, headers, body: Vec::new() }),
             }
@@ -103,15 +99,36 @@ impl Web {
     }
 }
 
-fn check_status(url: &Url, reply: &Reply) -> Result<(), Miss> {
+fn redirect(url: &Url, reply: &Reply) -> Result<Option<Url>, Error> {
+    let target = match reply.status {
+        StatusCode::OK => refresh::target(reply),
+        status if status.is_redirection() => reply.header("location").map(str::to_owned),
+        _ => None,
+    };
+    let Some(target) = target else { return Ok(None) };
+    let next = parse_url(&url.join(&target).map_or(target, String::from)).map_err(|error| {
+        unreadable(url, format!("it redirects, and {}", error.to_string().trim_end_matches('.')))
+    })?;
+    // A page may only be reloading itself.
+    Ok(Some(next).filter(|next| next != url || reply.status.is_redirection()))
+}
+
+/// Blocks while a child process tells a check for robots from an outage.
+fn check_status(workers: &Workers, url: &Url, reply: &Reply) -> Result<(), Miss> {
     let code = reply.status.as_u16();
     // Cloudflare and AWS mark their challenges, whatever the status.
     let is_challenge = reply.header("cf-mitigated").or(reply.header("x-amzn-waf-action")).is_some();
+    let is_bot_check = || {
+        matches!(
+            workers.convert_page(&reply.body, &PageOrigin::default()),
+            Err(PageError::BotCheck)
+        )
+    };
     let wait = reply.retry_after().map(|wait| format!(" for {}", spoken(wait))).unwrap_or_default();
     let withheld = |why| Miss::Withheld { url: url.clone(), why };
     Err(match code {
         429 => withheld(format!("the site blocks us{wait} with a rate limit (HTTP 429)")),
-        _ if is_challenge || matches!(code, 403 | 406 | 999) => {
+        _ if is_challenge || matches!(code, 403 | 406 | 999) || code == 503 && is_bot_check() => {
             withheld(format!("the site blocks us (HTTP {code})"))
         }
         _ if reply.status.is_success() && reply.status != StatusCode::PARTIAL_CONTENT => {

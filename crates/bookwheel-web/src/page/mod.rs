@@ -3,6 +3,7 @@
 mod cache;
 mod content;
 mod fetch;
+mod refresh;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -83,14 +84,15 @@ impl Web {
         match self.fetch(url, max_age).await {
             Ok(page) => Ok(page),
             Err(Miss::Failed(error)) => Err(error),
-            Err(Miss::Withheld { url, why }) => match self.through_serply(&url).await {
+            Err(Miss::Withheld { url: last, why }) => match self.through_serply(url, &last).await {
                 Ok(page) => Ok(Arc::new(page)),
-                Err(advice) => Err(unreadable(&url, format!("{why}. {advice}"))),
+                Err(advice) => Err(unreadable(&last, format!("{why}. {advice}"))),
             },
         }
     }
 
-    async fn through_serply(&self, url: &Url) -> Result<Page, String> {
+    /// `url` is where `first` redirects to, and may spell it out, as a login page's does.
+    async fn through_serply(&self, first: &Url, url: &Url) -> Result<Page, String> {
         let provider = Provider::Serply;
         if !self.settings.choices().iter().any(|it| it.provider == provider && it.is_set_up) {
             return Err("Try another source. With SERPLY_API_KEY set and Serply among the \
@@ -99,7 +101,9 @@ impl Web {
         }
         let account = Account::of(&self.settings, provider).map_err(|it| it.explain(provider))?;
         // Only a gateway inside the private network may learn of its addresses.
-        if leads_to_private(url).await && !leads_to_private(account.base()).await {
+        let is_private =
+            leads_to_private(url).await || first != url && leads_to_private(first).await;
+        if is_private && !leads_to_private(account.base()).await {
             return Err("A private host's URL is not handed to Serply; try another source".into());
         }
         let markdown = serply::markdown(&account, &self.network, url).await;

@@ -58,9 +58,17 @@ impl Contract for Brave {
             Some("SUBSCRIPTION_TOKEN_INVALID") => Some(Fault::BadKey),
             Some("QUOTA_LIMITED") => Some(Fault::QuotaSpent),
             _ if reply.status == 429 => {
-                // The limit a second comes first; a spent month has its own code.
-                let reset = || reply.header("x-ratelimit-reset")?.split(',').next()?.parse().ok();
-                Some(Fault::RateLimited { wait: reply.retry_after().or_else(|| seconds(reset()?)) })
+                // Each header has a figure for the second, then one for the month.
+                let figure = |name: &str, at: usize| {
+                    let both = reply.header(&format!("x-ratelimit-{name}"))?;
+                    both.split(',').nth(at)?.trim().parse::<f64>().ok()
+                };
+                let has_quota = figure("limit", 1).is_some_and(|limit| limit > 0.0);
+                if has_quota && figure("remaining", 1) == Some(0.0) {
+                    return Some(Fault::QuotaSpent);
+                }
+                let wait = reply.retry_after().or_else(|| seconds(figure("reset", 0)?));
+                Some(Fault::RateLimited { wait })
             }
             _ => None,
         }

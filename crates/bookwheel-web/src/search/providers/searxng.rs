@@ -38,7 +38,12 @@ impl Contract for Searxng {
     }
 
     fn fault(&self, reply: &Reply) -> Option<Fault> {
-        (reply.status == 403).then_some(Fault::JsonIsOff)
+        match reply.status.as_u16() {
+            // Its URL holds any password.
+            401 => Some(Fault::BadKey),
+            403 => Some(Fault::JsonIsOff),
+            _ => None,
+        }
     }
 
     fn caveats(&self, query: &Query) -> Vec<String> {

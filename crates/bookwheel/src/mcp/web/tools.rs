@@ -143,7 +143,9 @@ impl Bookwheel {
             Clearance::Granted(url) => url,
             Clearance::Pending(question) => return Ok(question.into()),
         };
-        let reader = caller.client_name().unwrap_or_default();
+        let focus = filled(focus);
+        // Offsets count within one view of the page.
+        let reader = format!("{:?}", (caller.client_name(), &focus));
         let held = web.held(&reader, &url).filter(|_| stretch.offset > 0);
         let is_another_copy = stretch.offset > 0 && held.is_none();
         let page = match held {
@@ -155,7 +157,7 @@ impl Bookwheel {
         if is_another_copy {
             notes += "\n[No earlier copy is held, so offsets may have shifted.]";
         }
-        let text = match filled(focus) {
+        let text = match focus {
             None => stretch.of_text(&page.markdown)?,
             Some(question) => {
                 let (note, text) = self.focused(page, question).await?;

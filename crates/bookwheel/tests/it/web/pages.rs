@@ -10,6 +10,8 @@ use crate::support::{Home, Session, assert_has, failed};
 const SHELL: &str = "<!doctype html><html><head><title>App</title><script src=\"/app.js\"></script>\
     </head><body><noscript>You need to enable JavaScript to run this app.</noscript>\
     <div id=\"root\"></div></body></html>";
+const BOT_CHECK: &str = "<html><head><title>Just a moment...</title></head><body>\
+    <p>Checking your browser before accessing this site.</p></body></html>";
 
 fn read(session: &mut Session, url: &str) -> Result<String, String> {
     session.try_tool("read_page", json!({"url": url}))
@@ -73,6 +75,23 @@ fn the_tool_both_resources_and_the_command_give_the_same_main_content() {
 }
 
 #[test]
+fn a_stub_that_redirects_in_html_is_followed() {
+    let mock = Mock::start(|request| {
+        let refresh = "<META content=\"0; URL='../new?a=1&amp;b=2'\" http-equiv=Refresh>";
+        Response::html(match &*request.path {
+            "/old/stub" => format!("<html><head>{refresh}</head></html>"),
+            "/old/inert" => article("Inert", &format!("<noscript>{refresh}</noscript>")),
+            _ => article("New", refresh),
+        })
+    });
+    let home = home_at(&mock, "");
+    let mut session = serve(&home);
+    let answer = read(&mut session, &mock.url("/old/stub")).unwrap();
+    assert_has(&answer, &["# New", &mock.url("/new?a=1&b=2")]);
+    assert_has(&read(&mut session, &mock.url("/old/inert")).unwrap(), &["# Inert"]);
+}
+
+#[test]
 fn other_formats_and_encodings_are_read_by_their_type_or_content() {
     let mock = Mock::always(Response::status(404));
     let home = home_at(&mock, "");
@@ -97,7 +116,7 @@ fn other_formats_and_encodings_are_read_by_their_type_or_content() {
         (Response::new(200, "application/octet-stream", *b"\0\x01\x02\0\0\xff"), "holds no text"),
         (Response::new(200, "application/pdf", "%PDF-1.4 broken"), "damaged"),
         (Response::status(404), "not found (HTTP 404)"),
-        (Response::status(500), "HTTP 500"),
+        (Response::status(503), "HTTP 503; try again"),
     ] {
         mock.answer(response);
         assert_has(&read(&mut session, &mock.url("/z")).unwrap_err(), &[expected]);
@@ -126,6 +145,7 @@ fn a_cut_answer_goes_on_in_the_same_copy_and_focus_picks_sections() {
         let answer =
             session.tool("read_page", json!({"url": url, "offset": offset, "max_chars": 7000}));
         mock.answer(Response::text("# Another page by now"));
+        session.tool("read_page", json!({"url": url, "focus": "page"}));
         let text = answer.split_once("\n\n").unwrap().1;
         let Some((text, note)) = text.rsplit_once("\n\n[Cut: ") else { break joined += text };
         assert_has(note, &[&format!("of {}.", whole.chars().count())]);
@@ -248,13 +268,16 @@ fn a_blocked_or_scripted_page_goes_through_serply_or_says_why_not() {
     let mock = Mock::start(|request| match (&*request.method, &*request.path) {
         ("POST", "/v1/request") => Response::text("# Prices\n\nNow 3\\.50, as in step 1\\. Pay."),
         (_, "/app") => Response::html(SHELL),
+        (_, "/check") => Response::new(503, "text/html", BOT_CHECK),
         (_, "/gone") => Response::status(404),
         _ => Response::status(403),
     });
     let home = home_at(&mock, "");
     let (mut plain, mut keyed) =
         (serve(&home), Session::start(server(&home).env("SERPLY_API_KEY", "k")));
-    for (path, why) in [("/blocked", "blocks us"), ("/app", "needs JavaScript")] {
+    for (path, why) in
+        [("/blocked", "blocks us"), ("/check", "blocks us"), ("/app", "needs JavaScript")]
+    {
         let url = mock.url(path);
         assert_has(&read(&mut plain, &url).unwrap_err(), &[why, "SERPLY_API_KEY"]);
         let answer = read(&mut keyed, &url).unwrap();
@@ -268,7 +291,7 @@ fn a_blocked_or_scripted_page_goes_through_serply_or_says_why_not() {
         Session::start(server(&home).env("SERPLY_API_KEY", "k").arg("--provider=tavily"));
     read(&mut unlisted, &mock.url("/blocked")).unwrap_err();
     let with_key = mock.requests().into_iter().filter(|it| it.headers.contains_key("x-api-key"));
-    assert_eq!(with_key.map(|it| it.path).collect::<Vec<_>>(), ["/v1/request"; 2]);
+    assert_eq!(with_key.map(|it| it.path).collect::<Vec<_>>(), ["/v1/request"; 3]);
     mock.answer_with(|it| {
         if it.method == "POST" { Response::status(200) } else { Response::status(403) }
     });

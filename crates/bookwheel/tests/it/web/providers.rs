@@ -225,6 +225,11 @@ fn each_refusal_says_which_case_it_is_and_never_shows_the_key() {
             ],
             "Brave" => vec![
                 (brave(422, "SUBSCRIPTION_TOKEN_INVALID"), "check BRAVE_API_KEY"),
+                (
+                    (brave(429, "RATE_LIMITED").with("X-RateLimit-Limit", "1, 2000"))
+                        .with("X-RateLimit-Remaining", "1, 0"),
+                    "quota is spent",
+                ),
                 (brave(422, "VALIDATION"), "refused the request"),
                 (brave(429, "QUOTA_LIMITED").with("Retry-After", "1"), "quota is spent"),
                 (brave(429, "RATE_LIMITED").with("X-RateLimit-Reset", "7, 99999"), "in 7 seconds"),
