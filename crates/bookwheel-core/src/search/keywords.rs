@@ -64,7 +64,7 @@ impl Keywords {
         let shares = shares(query, &statistics)?;
         let blank = |shard: &Shard<'_>| vec![Evidence::default(); shard.segment.file_of.len()];
         let mut evidence: Vec<_> = shards.iter().map(blank).collect();
-        let fields = [(FIELDS.body, 1.0), (FIELDS.head, super::tune("HEAD", 0.5))];
+        let fields = [(FIELDS.body, 1.0), (FIELDS.head, query.weights().head)];
 
         for (clause, number) in query.clauses.iter().zip(1..) {
             cancel.check()?;

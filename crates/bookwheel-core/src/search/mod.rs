@@ -7,6 +7,7 @@ mod query;
 mod rank;
 mod shard;
 mod snippet;
+mod weights;
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -37,10 +38,6 @@ const MAX_QUERY_BYTES: usize = 10_000;
 const DEPTH: usize = 100;
 /// A search makes this many missing vectors itself, rather than go without. It takes about 1 s.
 const EMBEDDED_ON_DEMAND: usize = 128;
-
-pub(crate) fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(format!("T_{name}")).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
-}
 
 #[derive(Debug, Clone, Default)]
 pub struct Search {

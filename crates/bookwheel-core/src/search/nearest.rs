@@ -90,8 +90,10 @@ impl Subject {
         let mut sum = Vec::new();
         for (Neighbour { direction, .. }, rank) in neighbours.zip(1u8..) {
             sum.resize(direction.values.len(), 0.0);
-            let weight = f32::from(rank).powf(-super::tune("PRFD", 0.5)) / direction.length;
-            sum.iter_mut().zip(&direction.values).for_each(|(sum, it)| *sum += weight * f32::from(*it));
+            let weight = 1.0 / (f32::from(rank).sqrt() * direction.length);
+            sum.iter_mut()
+                .zip(&direction.values)
+                .for_each(|(sum, it)| *sum += weight * f32::from(*it));
         }
         Self(Direction::new(quantise(&sum)))
     }

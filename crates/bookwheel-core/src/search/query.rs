@@ -1,5 +1,6 @@
 //! What a query asks for. Quotes are its only syntax, and no query is an error.
 
+use super::weights::Weights;
 use crate::index::words::{fold, is_unspaced, parts, terms, words};
 
 const QUOTES: [char; 6] = ['"', '“', '”', '„', '«', '»'];
@@ -60,12 +61,12 @@ impl Query {
         for chunk in text.split_whitespace().filter(|chunk| chunk.is_ascii()) {
             let row: Vec<&str> = words(chunk).map(|word| &chunk[word]).collect();
             if row.len() > 1 && !chunk.contains('\'') {
-                query.add(first_terms(chunk), super::tune("CHUNK", 0.5), Role::Bonus);
+                query.add(first_terms(chunk), 0.5, Role::Bonus);
                 query.add(first_terms(&row.concat()), 0.5, Role::Bonus);
             }
         }
         if (2..=SHORT_QUERY).contains(&all.len()) {
-            query.add(first_terms(text), super::tune("PHRASE", 0.4), Role::Bonus);
+            query.add(first_terms(text), 0.4, Role::Bonus);
         }
         // An odd quote is an inch mark or a slip, and opens no phrase.
         let pieces: Vec<&str> = text.split(QUOTES).collect();
@@ -87,6 +88,10 @@ impl Query {
             }
         }
         query
+    }
+
+    pub(super) fn weights(&self) -> Weights {
+        Weights::of(self.keywords.len())
     }
 
     fn add_word(&mut self, word: &str, follows_pair: bool) {

@@ -4,7 +4,13 @@ use super::keywords::Keywords;
 use super::nearest::{Nearest, Neighbour, Subject};
 use super::query::Query;
 use super::shard::{At, Shard};
-use super::tune;
+
+/// Signs rank roughly, so this many passages are looked at closely for each that is wanted.
+const CANDIDATES_A_PLACE: usize = 4;
+/// How many of the best hits show the query's subject.
+const FEEDBACK_HITS: usize = 5;
+/// The scaled score of a passage that is far down one ranking, which the other can still lift.
+const LOWEST_SCALED: f32 = -0.5;
 
 /// What one hit stands for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,7 +42,7 @@ impl Ranking<'_> {
         let by_words = self.best(self.keywords.matches(self.shards).into_iter());
         let mut places: Vec<At> = by_words.iter().map(|(at, _)| *at).collect();
         if let Some(nearest) = self.nearest {
-            places.extend(nearest.candidates(tune("CAND", 4.0) as usize * self.depth, self.keywords));
+            places.extend(nearest.candidates(CANDIDATES_A_PLACE * self.depth, self.keywords));
         }
         places.sort_unstable();
         places.dedup();
@@ -48,15 +54,13 @@ impl Ranking<'_> {
         };
         let candidates: Vec<_> = places.into_iter().map(candidate).collect();
 
-        let familiarity = self.familiarity();
-        let meaning_weight = tune("MEANING", 0.5) * (0.4 + 0.6 * familiarity);
+        let (weights, familiarity) = (self.query.weights(), self.familiarity());
+        let meaning_weight = weights.meaning * (0.4 + 0.6 * familiarity);
         let mut ranked = self.fused(&candidates, meaning_weight, |it| it.likeness);
-        // The best hits say more about a long question's subject than its own words do.
-        if self.query.keywords.len() >= tune("PRFLEN", 3.0) as usize {
+        if weights.feedback > 0.0 {
             let best = ranked.iter().filter_map(|it| it.neighbour.as_ref());
-            let subject = Subject::of(best.take(tune("PRFK", 5.0) as usize));
-            let weight = tune("PRF", 0.0);
-            let likeness = |it: &Neighbour| it.likeness + weight * subject.likeness(it);
+            let subject = Subject::of(best.take(FEEDBACK_HITS));
+            let likeness = |it: &Neighbour| it.likeness + weights.feedback * subject.likeness(it);
             ranked = self.fused(&candidates, meaning_weight, likeness);
         }
 
@@ -65,12 +69,8 @@ impl Ranking<'_> {
             let likeness = it.neighbour.as_ref().map(|neighbour| neighbour.likeness);
             self.answers(self.keywords.of(it.at).coverage, likeness, floor)
         };
-        if tune("TAIL", 1.0) > 0.0 {
-            // What ranks above an answer is no noise either.
-            ranked.truncate(ranked.iter().rposition(answers).map_or(0, |last| last + 1));
-        } else {
-            ranked.retain(answers);
-        }
+        // What ranks above an answer is no noise either.
+        ranked.truncate(ranked.iter().rposition(answers).map_or(0, |last| last + 1));
         ranked.into_iter().map(|it| it.at).collect()
     }
 
@@ -92,7 +92,8 @@ impl Ranking<'_> {
             (it, it.by_words + meaning_weight * (by_meaning - it.by_words))
         });
         let mut scored: Vec<_> = scored.collect();
-        scored.sort_unstable_by(|one, other| self.order(&(one.0.at, one.1), &(other.0.at, other.1)));
+        scored
+            .sort_unstable_by(|one, other| self.order(&(one.0.at, one.1), &(other.0.at, other.1)));
         scored.into_iter().map(|(it, _)| it).collect()
     }
 
@@ -136,8 +137,7 @@ impl Ranking<'_> {
         let low =
             if ranking.len() < self.depth { bottom } else { scores().fold(f32::MAX, f32::min) };
         let span = (scores().fold(low, f32::max) - low).max(least_span);
-        let clamp = tune("CLAMP", -0.5);
-        move |score| ((score - low) / span).max(clamp)
+        move |score| ((score - low) / span).max(LOWEST_SCALED)
     }
 
     /// The share of the keywords that the model knows as words, rather than as codes or gibberish.
@@ -158,15 +158,13 @@ impl Ranking<'_> {
             return f32::MAX;
         }
         let passages: u32 = self.shards.iter().map(|shard| shard.reader.num_docs()).sum();
-        tune("FLOOR", 0.19)
-            + tune("GROW", 0.018) * (passages.max(1) as f32).ln()
-            + 0.2 * (1.0 - familiarity)
+        0.19 + 0.018 * (passages.max(1) as f32).ln() + 0.2 * (1.0 - familiarity)
     }
 
     /// Enough of the words, enough likeness, or some of each.
     fn answers(&self, coverage: f32, likeness: Option<f32>, floor: f32) -> bool {
         // No passage has most of the words of a long question.
-        let enough = (tune("ENOUGH", 2.0) / self.query.keywords.len().max(1) as f32).min(0.55);
+        let enough = (2.0 / self.query.keywords.len().max(1) as f32).min(0.55);
         let some = 0.4 * enough;
         !self.query.phrases.is_empty()
             || coverage >= enough
