@@ -12,7 +12,7 @@ const EXAMPLES: &str = "Examples:
 
 Environment:
   ANTHROPIC_API_KEY, OPENAI_API_KEY   the providers' keys
-  BOOKWHEEL_API_KEY                   the key for --base-url, if it needs one
+  BOOKWHEEL_CHAT_API_KEY              the key for --base-url, if it needs one
   OLLAMA_HOST                         where Ollama listens";
 
 /// The options of `bookwheel chat`.
@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME", env = "BOOKWHEEL_CHAT_MODEL")]
     pub(crate) model: Option<String>,
     /// Use this OpenAI-compatible server, such as http://localhost:8080/v1
-    #[arg(long, value_name = "URL", env = "BOOKWHEEL_BASE_URL", hide_env_values = true, value_parser = base_url)]
+    #[arg(long, value_name = "URL", env = "BOOKWHEEL_CHAT_BASE_URL", hide_env_values = true, value_parser = base_url)]
     pub(crate) base_url: Option<Url>,
     /// The size of the model's context [default: what the provider states, or a safe figure]
     #[arg(long, value_name = "TOKENS", value_parser = clap::value_parser!(u32).range(MIN_CONTEXT as i64..))]

@@ -26,17 +26,16 @@ impl Chat {
         for round in 0..=MAX_ROUNDS {
             self.pins.refresh(round == 0).await;
             self.consent.urls.learn_from_resources(&self.pins.pieces());
-            let Reply { mut message, warning } = self.reply(&toolbox).await?;
+            let Reply { message, warning } = self.reply(&toolbox).await?;
             warning.into_iter().for_each(terminal::warn);
             let calls: Vec<ToolCall> = message.content.tool_calls().into_iter().cloned().collect();
-            if calls.is_empty() && message.content.is_text_empty() {
+            if calls.is_empty() && message.content.texts().concat().trim().is_empty() {
                 return Err(Error::Model("the model gave an empty answer. Try again.".into()));
             }
             if !calls.is_empty() && round == MAX_ROUNDS {
                 break;
             }
-            mend_arguments(&mut message);
-            self.conversation.push(Entry::Model(message));
+            self.conversation.push(Entry::Model(acceptable(message)));
             if calls.is_empty() {
                 return Ok(());
             }
@@ -161,13 +160,14 @@ fn weight(request: &ChatRequest) -> usize {
     request.system.as_ref().map_or(0, String::len) + tools.chain(texts).sum::<usize>()
 }
 
-/// A provider refuses a conversation in which a call's arguments are not an object.
-fn mend_arguments(message: &mut ChatMessage) {
-    for part in &mut message.content {
-        if let ContentPart::ToolCall(call) = part
-            && !call.fn_arguments.is_object()
-        {
-            call.fn_arguments = json!({});
+/// Anthropic refuses to be sent back blank text, or arguments that are not an object.
+fn acceptable(message: ChatMessage) -> ChatMessage {
+    let parts = message.content.into_iter().filter_map(|part| match part {
+        ContentPart::Text(text) if text.trim().is_empty() => None,
+        ContentPart::ToolCall(call) if !call.fn_arguments.is_object() => {
+            Some(ContentPart::ToolCall(ToolCall { fn_arguments: json!({}), ..call }))
         }
-    }
+        other => Some(other),
+    });
+    ChatMessage::assistant(parts.collect::<Vec<_>>())
 }

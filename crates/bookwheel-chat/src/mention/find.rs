@@ -20,15 +20,17 @@ pub struct Found {
 
 /// The error names the mention, the cause and, where there are any, the closest names.
 pub async fn find(servers: &Servers, mention: &Mention) -> Result<Found, String> {
-    let mut cause = String::new();
+    let mut causes = Vec::new();
     for reading in &mention.readings {
         match read(servers, &address(reading)).await {
             Ok(found) => return Ok(found),
-            Err(why) if *reading == mention.name => cause = why,
+            Err(why) if causes.is_empty() || *reading == mention.name => {
+                causes.push(format!("@{reading}: {why}"));
+            }
             Err(_) => {}
         }
     }
-    Err(format!("@{}: {cause}", mention.name))
+    Err(causes.join("\n"))
 }
 
 /// The address at which a name, as a person writes it, is read.
@@ -94,11 +96,16 @@ fn found(server: &Arc<Server>, asked: &str, full: Option<String>, mut pieces: Ve
 /// A document's one full address, by which it is cited and told from others, given a short one.
 async fn full_address(server: &Server, uri: &str) -> Option<String> {
     let short = uri.strip_prefix(DOCUMENT_SCHEME)?;
-    let (name, fragment) = short.split_at(short.find('#').unwrap_or(short.len()));
-    let mut ids = complete_document(server, &decoded(name)).await;
-    ids.retain(|id| names(name, id));
-    let [id] = &ids[..] else { return None };
-    Some(format!("{DOCUMENT_SCHEME}{}{fragment}", utf8_percent_encode(id, IN_PATH)))
+    // A `#` may be part of a file's name.
+    for end in [short.rfind('#'), Some(short.len())].into_iter().flatten() {
+        let (name, fragment) = short.split_at(end);
+        let mut ids = complete_document(server, &decoded(name).replace('#', "")).await;
+        ids.retain(|id| names(name, id));
+        if let [id] = &ids[..] {
+            return Some(format!("{DOCUMENT_SCHEME}{}{fragment}", utf8_percent_encode(id, IN_PATH)));
+        }
+    }
+    None
 }
 
 /// The server's completions of a document's id, or of its sections after `#`.

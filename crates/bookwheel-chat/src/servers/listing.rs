@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use rmcp::model::{PaginatedRequestParams, Resource};
 use rmcp::{Peer, RoleClient};
 
-use crate::mention::DOCUMENT_SCHEME;
+use crate::mention::{DOCUMENT_SCHEME, decoded};
 
 /// A listing may have no end.
 const MAX_PAGES: usize = 10_000;
@@ -21,12 +21,10 @@ pub struct Listed {
 
 impl From<Resource> for Listed {
     fn from(resource: Resource) -> Self {
-        let is_document = resource.uri.starts_with(DOCUMENT_SCHEME);
-        let (name, title) = match resource.title {
-            title if is_document => (resource.name, title.unwrap_or_default()),
-            title => (resource.uri, title.unwrap_or(resource.name)),
-        };
-        Self { name: name.into(), title: title.into(), is_document }
+        let id = resource.uri.strip_prefix(DOCUMENT_SCHEME).map(decoded);
+        let is_document = id.is_some();
+        let title = resource.title.or((!is_document).then_some(resource.name)).unwrap_or_default();
+        Self { name: id.unwrap_or(resource.uri).into(), title: title.into(), is_document }
     }
 }
 

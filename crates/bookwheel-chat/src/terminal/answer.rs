@@ -7,10 +7,10 @@ use crossterm::cursor::{MoveToColumn, MoveUp};
 use crossterm::queue;
 use crossterm::terminal::{Clear, ClearType};
 
-use super::{FAINT, has_colour, markdown, screen, split_at_width};
+use super::{FAINT, has_colour, inert, markdown, screen, split_at_width};
 
 /// On a terminal the Markdown so far is rendered, and the lines that differ are written again, as
-/// later text can change earlier lines. A pipe gets the Markdown as it is.
+/// later text can change earlier lines. A pipe, or a terminal with no cursor, gets it as it is.
 pub struct Answer {
     text: String,
     status: &'static str,
@@ -19,15 +19,16 @@ pub struct Answer {
 
 enum Output {
     Terminal { shown: Vec<String>, columns: usize },
-    Pipe { written: usize },
+    Plain { written: usize },
     Finished,
 }
 
 impl Answer {
     pub fn new() -> Self {
-        let output = match io::stdout().is_terminal() {
+        let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+        let output = match io::stdout().is_terminal() && !is_dumb {
             true => Output::Terminal { shown: Vec::new(), columns: screen().columns },
-            false => Output::Pipe { written: 0 },
+            false => Output::Plain { written: 0 },
         };
         Self { text: String::new(), status: "…", output }
     }
@@ -51,8 +52,9 @@ impl Answer {
                 }
                 repaint(&mut frame, shown, lines)?;
             }
-            Output::Pipe { written } => {
-                frame.extend(&self.text.as_bytes()[*written..]);
+            Output::Plain { written } => {
+                let new = &self.text[*written..];
+                frame.extend(if io::stdout().is_terminal() { inert(new) } else { new.into() }.bytes());
                 *written = self.text.len();
             }
             Output::Finished => {}

@@ -113,7 +113,9 @@ impl Keys {
         let new_line = ReedlineEvent::Edit(vec![EditCommand::InsertNewline]);
         keys.add_binding(KeyModifiers::NONE, KeyCode::Tab, tab);
         keys.add_binding(KeyModifiers::ALT, KeyCode::Enter, new_line);
-        for (key, step) in [(KeyCode::Left, ReedlineEvent::Left), (KeyCode::Right, ReedlineEvent::Right)] {
+        for (key, step) in
+            [(KeyCode::Left, ReedlineEvent::Left), (KeyCode::Right, ReedlineEvent::Right)]
+        {
             let leave_menu = ReedlineEvent::Multiple(vec![ReedlineEvent::Esc, step]);
             keys.add_binding(KeyModifiers::NONE, key, leave_menu);
         }

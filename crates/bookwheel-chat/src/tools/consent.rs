@@ -38,6 +38,7 @@ impl Consent {
     /// Shows the call, and gives the reason if it must not run. One question covers all that it does.
     pub(super) async fn refusal(&mut self, call: &Call<'_>) -> Result<Option<String>> {
         let name = &call.tool.name;
+        self.urls.note_arguments(call);
         let urls = fetched_by(call);
         let unknown: Vec<&String> =
             urls.iter().filter(|url| !self.allows_fetches && !self.urls.knows(url)).collect();

@@ -11,15 +11,19 @@ use crate::piece::Piece;
 
 /// The URLs that came from the user or from a search result.
 #[derive(Default)]
-pub struct KnownUrls(HashSet<String>);
+pub struct KnownUrls {
+    urls: HashSet<String>,
+    /// The gist of every argument so far. What a result repeats of these is the model's own.
+    written: String,
+}
 
 impl KnownUrls {
     pub fn knows(&self, url: &str) -> bool {
-        identity(url).is_some_and(|it| self.0.contains(&it))
+        identity(url).is_some_and(|it| self.urls.contains(&it))
     }
 
     pub fn insert(&mut self, url: &str) {
-        self.0.extend(identity(url));
+        self.urls.extend(identity(url));
     }
 
     pub fn learn_from_user(&mut self, line: &str) {
@@ -34,22 +38,34 @@ impl KnownUrls {
         for piece in pieces {
             let uri = piece.uri.as_deref().unwrap_or_default();
             if uri.starts_with("search://") || uri.starts_with("news://") {
-                urls_in(piece.as_text()).for_each(|url| self.insert(url));
+                self.learn_from_search(piece);
             }
         }
     }
 
-    /// A URL that the result only repeats from the query is the model's own, and stays unknown.
-    pub(super) fn learn_from_result(&mut self, call: &Call, pieces: &[Piece]) {
-        if !(call.tool.item.name.contains("search") && is_open_world(&call.tool.item)) {
-            return;
-        }
-        let gist = |text: &str| text.to_lowercase().replace(|it: char| !it.is_alphanumeric(), "");
-        let query =
-            gist(&strings("", &json!(call.arguments)).iter().map(|it| it.1).collect::<String>());
-        let urls = pieces.iter().flat_map(|piece| urls_in(piece.as_text()));
-        urls.filter(|url| !query.contains(&gist(url))).for_each(|url| self.insert(url));
+    pub(super) fn note_arguments(&mut self, call: &Call) {
+        let arguments = json!(call.arguments);
+        self.written.extend(strings("", &arguments).iter().map(|(_, value)| gist(value)));
     }
+
+    pub(super) fn learn_from_result(&mut self, call: &Call, pieces: &[Piece]) {
+        if call.tool.item.name.contains("search") && is_open_world(&call.tool.item) {
+            pieces.iter().for_each(|piece| self.learn_from_search(piece));
+        }
+    }
+
+    fn learn_from_search(&mut self, result: &Piece) {
+        for url in urls_in(result.as_text()) {
+            if !self.written.contains(&gist(url)) {
+                self.insert(url);
+            }
+        }
+    }
+}
+
+/// What is left of a text however an answer that repeats it has spaced, quoted or escaped it.
+fn gist(text: &str) -> String {
+    decoded(text).to_lowercase().replace(|it: char| !it.is_alphanumeric(), "")
 }
 
 /// The arguments that a tool which reaches the outside may take for a URL.
