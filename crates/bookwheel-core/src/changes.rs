@@ -15,6 +15,7 @@ use crate::{DocId, Shelf};
 
 #[derive(Default)]
 pub struct Changes {
+    folder: String,
     /// Those that were edited, added or removed.
     pub documents: HashSet<DocId>,
     /// Whether a document came, went or got another title.
@@ -28,6 +29,11 @@ pub struct Changes {
 }
 
 impl Changes {
+    /// The shelf with which to judge them, if they are in a folder that its user may read.
+    pub fn seen_from(&self, shelf: &Shelf) -> Option<Shelf> {
+        Some(shelf.as_last_seen()).filter(|shelf| shelf.folder(&self.folder).is_ok())
+    }
+
     /// Whether reading `reference`, however it is spelled, may now give something else.
     pub fn touch(&self, shelf: &Shelf, reference: &str) -> bool {
         let names = readings(reference);
@@ -69,8 +75,11 @@ impl Announcer {
         };
         let mut unmatched: HashMap<&str, &Record> =
             before.documents().map(|it| (&*it.path, it)).collect();
-        let mut changes =
-            Changes { snapshots: vec![before.clone(), now.clone()], ..Changes::default() };
+        let mut changes = Changes {
+            folder: self.folder.name.clone(),
+            snapshots: vec![before.clone(), now.clone()],
+            ..Changes::default()
+        };
         let mut note = |record: &Record, earlier: Option<&Record>| {
             if earlier.is_none_or(|earlier| !reads_the_same(earlier, record)) {
                 changes.documents.insert(self.folder.id(&record.path));

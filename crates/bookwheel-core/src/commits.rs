@@ -9,7 +9,7 @@ const RECENT: usize = 50;
 impl Shelf {
     /// Whether any folder lies in a git repository.
     pub fn has_commits(&self) -> bool {
-        self.0.folders.iter().any(|folder| commit::is_repository(folder.root()))
+        self.folders_on_disk().any(|folder| commit::is_repository(folder.root()))
     }
 
     /// A commit as Markdown, by `FOLDER/REV`, hash or web URL.
@@ -25,10 +25,9 @@ impl Shelf {
     }
 
     fn with_sources<T>(&self, work: impl FnOnce(&[Source<'_>]) -> T) -> T {
-        let folders = &self.0.folders;
         let rules: Vec<_> =
-            folders.iter().map(|it| |path: &str| it.disk.admits(path).is_ok()).collect();
-        let sources = folders.iter().zip(&rules);
+            self.folders_on_disk().map(|it| |path: &str| it.store.admits(path).is_ok()).collect();
+        let sources = self.folders_on_disk().zip(&rules);
         let sources =
             sources.map(|(it, is_visible)| Source { name: &it.name, root: it.root(), is_visible });
         work(&sources.collect::<Vec<_>>())

@@ -46,6 +46,7 @@ pub(crate) fn mime_type_as_read(path: &str) -> &'static str {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Converter {
     pub workers: std::sync::Arc<Workers>,
     pub cache: PathBuf,

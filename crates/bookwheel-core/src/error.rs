@@ -41,8 +41,18 @@ pub enum Error {
     Cancelled,
     #[error("cannot use {}: {cause}. Check its permissions and the free space on its disk.", path.display())]
     State { path: PathBuf, cause: io::Error },
-    #[error("{} was written by a newer Bookwheel (format {found}), and was left untouched. Upgrade to use it.", path.display())]
-    NewerHistory { path: PathBuf, found: u32 },
+    #[error(
+        "{place} was written by a newer Bookwheel (format {found}), and was left untouched. Upgrade to use it."
+    )]
+    NewerFormat { place: String, found: i64 },
+    #[error(
+        "cannot use the database: {0}. Nothing was changed; check that it is up, and try again."
+    )]
+    Database(String),
+    #[error(
+        "the database went away before it confirmed the change, which may or may not have been made. Look before you try again."
+    )]
+    Unconfirmed,
     #[error(
         "cannot use the history: {0}. Check the free space and permissions of the data directory."
     )]

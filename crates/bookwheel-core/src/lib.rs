@@ -29,6 +29,8 @@ mod settings;
 mod shelf;
 mod state;
 mod status;
+mod store;
+mod team;
 mod upkeep;
 
 pub use address::{DocId, file_url, is_document_reference, strip_scheme};
@@ -50,6 +52,7 @@ pub use settings::{DEFAULT_MODEL, FolderSettings, ModelSource, Settings};
 pub use shelf::{Cancel, Shelf};
 pub use state::create_private_dir;
 pub use status::{FolderStatus, ModelStatus, Skipped, Status};
+pub use team::{Access, Exported, Imported, TOKEN_PREFIX, Team, Token, TokenId};
 pub use upkeep::Progress;
 
 fn cores() -> usize {

@@ -165,7 +165,7 @@ impl Shelf {
     ) -> Result<Vec<DocId>> {
         let links_there = |from: &DocId| {
             let folder = self.folder(&from.folder).ok()?;
-            let bytes = folder.disk.slot(&from.path).and_then(|slot| slot.read()).ok()?;
+            let bytes = folder.store.read(&from.path).ok()?;
             let Text { text, is_markdown } =
                 Text::of(&from.path, &bytes, Some(&folder.converter)).ok()?;
             let links = Structure::of(&text, is_markdown).links;

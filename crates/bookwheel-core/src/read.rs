@@ -79,8 +79,8 @@ impl Shelf {
         let bytes = match revision(&target) {
             Some(revision) => self.0.history.content(&target.id, revision)?,
             None => {
-                let slot = self.folder(&target.id.folder)?.disk.slot(&target.id.path);
-                slot.and_then(|slot| slot.read()).map_err(|fault| fault.reading(&target.id))?
+                let read = self.folder(&target.id.folder)?.store.read(&target.id.path);
+                read.map_err(|fault| fault.reading(&target.id))?
             }
         };
         Ok((target, bytes))

@@ -38,7 +38,7 @@ impl Shelf {
         })?;
         // A file that was saved a moment ago may not be in the index yet.
         for folder in &self.0.folders {
-            for path in names.iter().filter_map(|name| folder.disk.find(&name.name).ok()?) {
+            for path in names.iter().filter_map(|name| folder.store.find(&name.name).ok()?) {
                 if !ids.contains(&folder.id(&path)) {
                     ids.push(folder.id(&path));
                 }
@@ -86,7 +86,8 @@ impl Shelf {
         }
         let names = readings(reference);
         let mut known = self.0.history.documents()?;
-        known.retain(|id| self.folder(&id.folder).is_ok_and(|it| it.disk.admits(&id.path).is_ok()));
+        known
+            .retain(|id| self.folder(&id.folder).is_ok_and(|it| it.store.admits(&id.path).is_ok()));
         let moved_then_deleted = || {
             names.iter().find_map(|name| {
                 let old = self.full_id(&name.name)?;
@@ -112,7 +113,7 @@ impl Shelf {
         if id.path.is_empty() {
             return Ok(None);
         }
-        Ok(folder.disk.find(&id.path).map_err(|fault| fault.reading(id))?.map(|it| folder.id(&it)))
+        Ok(folder.store.find(&id.path).map_err(|fault| fault.reading(id))?.map(|it| folder.id(&it)))
     }
 
     /// The id of every document, sorted.

@@ -8,9 +8,11 @@ use crate::error::refuse;
 /// The embedding model that search uses unless told otherwise.
 pub const DEFAULT_MODEL: &str = "Xenova/all-MiniLM-L6-v2";
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Settings {
     pub folders: Vec<FolderSettings>,
+    /// The URL of a team's PostgreSQL database, whose folders are then served in place of those.
+    pub database: Option<String>,
     /// The folder that new documents go to.
     pub inbox: Option<String>,
     /// Holds history, which cannot be rebuilt, and lock files.
@@ -48,12 +50,8 @@ pub enum ModelSource {
 impl FolderSettings {
     /// The name in addresses.
     pub fn address_name(&self) -> Result<String> {
-        let is_allowed = |character: char| matches!(character, 'a'..='z' | '0'..='9' | '-');
         match &self.name {
-            Some(name) if !name.is_empty() && name.to_lowercase().chars().all(is_allowed) => {
-                Ok(name.to_lowercase())
-            }
-            Some(name) => refuse!("`{name}` cannot name a folder. Use only a-z, 0-9 and `-`."),
+            Some(name) => checked_name(name),
             None => {
                 // A path such as `.` ends in no name.
                 let root = self.path.canonicalize().unwrap_or_default();
@@ -62,6 +60,17 @@ impl FolderSettings {
             }
         }
     }
+}
+
+pub(crate) fn checked_name(name: &str) -> Result<String> {
+    if name.is_empty() || !name.to_lowercase().chars().all(is_allowed) {
+        refuse!("`{name}` cannot name a folder. Use only a-z, 0-9 and `-`.");
+    }
+    Ok(name.to_lowercase())
+}
+
+fn is_allowed(character: char) -> bool {
+    matches!(character, 'a'..='z' | '0'..='9' | '-')
 }
 
 impl ModelSource {

@@ -51,7 +51,7 @@ pub(crate) fn remove_tree(path: &Path) -> Result<()> {
 }
 
 /// A lock that threads and processes take in turn. The system frees it when its holder ends.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct FileLock(pub PathBuf);
 
 /// Holds a [`FileLock`] until dropped.

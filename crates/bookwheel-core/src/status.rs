@@ -60,7 +60,7 @@ pub struct ModelStatus {
 impl Shelf {
     /// Downloads nothing. Like a search, it first indexes what has changed.
     pub fn status(&self) -> Result<Status> {
-        let meaning = &self.0.meaning;
+        let meaning = &self.0.shared.meaning;
         let model = if meaning.is_at_hand() {
             meaning.model()
         } else {
@@ -110,16 +110,17 @@ impl Shelf {
 /// What only the disk knows.
 fn scanned(folder: &Folder) -> FolderStatus {
     let mut scan = Scan::default();
-    let problem = folder.disk.scan("", &mut scan, &mut |_| {}).err().map(|error| error.to_string());
+    let disk = folder.store.disk();
+    let problem = disk.and_then(|disk| disk.scan("", &mut scan, &mut |_| {}).err());
     let skipped = scan
         .faults
         .into_iter()
         .map(|(path, reason)| Skipped { id: folder.id(&path).to_string(), reason });
     FolderStatus {
         name: folder.name.clone(),
-        path: folder.root().display().to_string(),
+        path: disk.map_or("in the database".into(), |disk| disk.root.display().to_string()),
         read_only: folder.read_only,
-        problem: problem.or_else(|| folder.trouble.lock().clone()),
+        problem: problem.map(|error| error.to_string()).or_else(|| folder.trouble()),
         left_out: scan.left_out,
         skipped: skipped.collect(),
         ..FolderStatus::default()

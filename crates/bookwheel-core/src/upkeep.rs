@@ -2,15 +2,16 @@
 //! server, and on demand for a command.
 
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::sync::mpsc::{self, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::changes::{Announcer, Changes};
-use crate::folder::watch::{Watch, next_burst};
+use crate::folder::follow::Follower;
 use crate::folder::{Folder, unconverted};
 use crate::index::snapshot::Snapshot;
 use crate::meaning::fill;
+use crate::team::Database;
 use crate::{Cancel, Result, Shelf};
 
 /// How long after new work turned up a call still waits for it.
@@ -18,13 +19,12 @@ const WAIT_FOR_TEXT: Duration = Duration::from_secs(5);
 const WAIT_FOR_CONVERSION: Duration = Duration::from_millis(1500);
 /// A command ends with its answer, and nothing converts the rest after it.
 const COMMAND_WAIT_FOR_CONVERSION: Duration = Duration::from_secs(10);
-const POLL: Duration = Duration::from_millis(700);
-/// Leaves the cores to the host's opening requests.
-const START_DELAY: Duration = Duration::from_millis(15);
+pub(crate) const POLL: Duration = Duration::from_millis(700);
+/// How often a database that has told of nothing is asked.
+const LONGEST_SILENCE: Duration = Duration::from_secs(5);
 
 pub(crate) struct Background {
-    /// By folder; takes paths to look at.
-    rescans: Vec<Sender<String>>,
+    on_change: Arc<dyn Fn(&Changes) + Send + Sync>,
     embed: SyncSender<()>,
 }
 
@@ -48,25 +48,57 @@ impl Shelf {
     /// Follows the folders on background threads until the process ends. `on_change` hears of
     /// every change, by whichever program. Without this, a shelf looks at each folder only once.
     pub fn watch(&self, on_change: impl Fn(&Changes) + Send + Sync + 'static) {
-        let on_change: Arc<dyn Fn(&Changes) + Send + Sync> = Arc::new(on_change);
-        self.0.background.get_or_init(|| {
+        self.0.shared.background.get_or_init(|| {
             let shelf = self.clone();
-            let embed = on_call(move || shelf.embed_waiting(true, &mut |_| {}));
-            let rescans = self.0.folders.iter().map(|folder| {
+            let embed = on_call(move || shelf.current()?.embed_waiting(true, &mut |_| {}));
+            Background { on_change: Arc::new(on_change), embed }
+        });
+        self.keep_following();
+        if let Some(team) = self.team() {
+            let (shelf, database) = (self.clone(), team.database.clone());
+            thread::spawn(move || shelf.listen(&database));
+        }
+    }
+
+    /// Notifications only save waiting: the positions say what is new.
+    fn listen(&self, database: &Database) {
+        let mut was_away = false;
+        loop {
+            let outcome = self.current();
+            match &outcome {
+                Err(error) if !was_away => tracing::warn!("{error}"),
+                Ok(shelf) if was_away => {
+                    tracing::info!("the database is back");
+                    shelf.0.folders.iter().for_each(|folder| folder.wake_follower());
+                    shelf.wake_embedder();
+                }
+                _ => {}
+            }
+            was_away = outcome.is_err();
+            database.await_news(if was_away { POLL } else { LONGEST_SILENCE });
+        }
+    }
+
+    /// In a server, gives each folder a follower, and wakes those that are behind.
+    pub(crate) fn keep_following(&self) {
+        let Some(Background { on_change, embed }) = self.0.shared.background.get() else { return };
+        for folder in &self.0.folders {
+            folder.progress.follower.get_or_init(|| {
                 let (sender, paths) = mpsc::channel();
-                let announcer = Announcer::new(folder.clone(), on_change.clone());
                 let follower = Follower {
                     shelf: self.clone(),
                     folder: folder.clone(),
-                    announcer: Arc::new(announcer),
+                    announcer: Arc::new(Announcer::new(folder.clone(), on_change.clone())),
                     embed: embed.clone(),
                     sender: sender.clone(),
                 };
                 thread::spawn(move || follower.run(&paths));
                 sender
             });
-            Background { rescans: rescans.collect(), embed }
-        });
+            if folder.is_behind() {
+                folder.wake_follower();
+            }
+        }
     }
 
     /// Returns once everything is indexed, converted and embedded.
@@ -96,15 +128,15 @@ impl Shelf {
     }
 
     fn embed_waiting(&self, in_background: bool, on_batch: &mut dyn FnMut(usize)) -> Result<()> {
-        let Some(model) = self.0.meaning.model()? else { return Ok(()) };
-        let embedders = self.0.meaning.embedders(in_background);
+        let Some(model) = self.0.shared.meaning.model()? else { return Ok(()) };
+        let embedders = self.0.shared.meaning.embedders(in_background);
         (self.0.folders.iter())
             .try_for_each(|folder| fill::fill(folder, &model, embedders, on_batch))
     }
 
     /// Has the background look for vectors to make. Says whether there is a background.
     pub(crate) fn wake_embedder(&self) -> bool {
-        self.0.background.get().map(|background| background.embed.try_send(())).is_some()
+        self.0.shared.background.get().map(|background| background.embed.try_send(())).is_some()
     }
 
     pub(crate) fn reconcile(
@@ -115,28 +147,33 @@ impl Shelf {
     ) -> Result<()> {
         let note = |arrivals: &_| report(self.0.history.note_arrivals(folder, arrivals));
         let outcome = folder.reconcile(paths, on_directory, &note);
-        *folder.trouble.lock() = outcome.as_ref().err().map(ToString::to_string);
+        *folder.progress.trouble.lock() = outcome.as_ref().err().map(ToString::to_string);
         outcome
     }
 
     /// Scans the folders now, for a change that must not go by a stale index.
     pub(crate) fn look_again(&self) -> Result<()> {
-        let mut present = self.0.folders.iter().filter(|folder| folder.disk.open_root().is_ok());
+        let mut present = self.0.folders.iter().filter(|folder| folder.is_on_a_present_disk());
         present.try_for_each(|folder| self.reconcile(folder, &[String::new()], &mut |_| {}))
     }
 
     /// Every folder's index, after a short wait for work that is under way.
     pub(crate) fn catalogs(&self, cancel: &Cancel) -> Result<Vec<Catalog<'_>>> {
         let began = Instant::now();
-        (0..self.0.folders.len()).map(|at| self.catalog(at, began, cancel)).collect()
+        self.0.folders.iter().map(|folder| self.catalog(folder, began, cancel)).collect()
     }
 
-    fn catalog(&self, at: usize, began: Instant, cancel: &Cancel) -> Result<Catalog<'_>> {
-        let folder = &self.0.folders[at];
-        let background = self.0.background.get();
+    fn catalog<'a>(
+        &self,
+        folder: &'a Arc<Folder>,
+        began: Instant,
+        cancel: &Cancel,
+    ) -> Result<Catalog<'a>> {
+        let background = self.0.shared.background.get();
         let mut has_asked = false;
         loop {
             // In this order, a file that has just been committed is never missed by both.
+            let is_behind = folder.is_behind();
             let (scanned_epoch, unindexed) = (folder.scanned_epoch(), folder.unindexed());
             let (snapshot, epoch) = folder.index.current()?;
             let has_scanned = scanned_epoch == Some(epoch);
@@ -144,22 +181,23 @@ impl Shelf {
                 match background {
                     // Its first scan is on its way.
                     Some(_) if scanned_epoch.is_none() => {}
-                    Some(background) => drop(background.rescans[at].send(String::new())),
+                    Some(_) => folder.wake_follower(),
                     None => self.catch_up(folder)?,
                 }
                 continue;
             }
             let unconverted = unconverted(&snapshot);
             let patience = background.map_or(COMMAND_WAIT_FOR_CONVERSION, |_| WAIT_FOR_CONVERSION);
-            let is_worth_waiting = (!has_scanned && began.elapsed() < WAIT_FOR_TEXT)
+            let has_unseen = !has_scanned || (is_behind && unindexed == 0);
+            let is_worth_waiting = (has_unseen && began.elapsed() < WAIT_FOR_TEXT)
                 || (unindexed > 0 && folder.busy_for() < WAIT_FOR_TEXT)
                 || (unconverted > 0 && folder.busy_for() < patience);
-            if !is_worth_waiting || folder.trouble.lock().is_some() {
-                let pending = (unindexed + unconverted).max(usize::from(!has_scanned));
+            if !is_worth_waiting || folder.trouble().is_some() {
+                let pending = (unindexed + unconverted).max(usize::from(has_unseen));
                 return Ok(Catalog { folder, snapshot, pending });
             }
             cancel.check()?;
-            thread::sleep(Duration::from_millis(2));
+            folder.progress.wait();
         }
     }
 
@@ -173,56 +211,8 @@ impl Shelf {
     }
 }
 
-/// Keeps one folder's index in step with its files.
-struct Follower {
-    shelf: Shelf,
-    folder: Arc<Folder>,
-    announcer: Arc<Announcer>,
-    embed: SyncSender<()>,
-    sender: Sender<String>,
-}
-
-impl Follower {
-    fn run(self, changes: &Receiver<String>) {
-        thread::sleep(START_DELAY);
-        let (folder, announcer, embed) =
-            (self.folder.clone(), self.announcer.clone(), self.embed.clone());
-        let convert = on_call(move || {
-            folder.convert_waiting(&mut || {
-                announcer.announce();
-                let _ = embed.try_send(());
-            })
-        });
-        report(self.folder.index.verify().map(drop));
-        self.announcer.announce();
-
-        let mut watch = Watch::default();
-        let mut paths = vec![String::new()];
-        loop {
-            let began = Instant::now();
-            let epoch = self.folder.index.current().ok().map(|(_, epoch)| epoch);
-            if epoch != self.folder.scanned_epoch() || paths.iter().any(String::is_empty) {
-                paths = vec![String::new()];
-                // The folder may be another directory by now, under the same path.
-                watch.restart(self.folder.root(), self.sender.clone());
-            }
-            let was_troubled = self.folder.trouble.lock().is_some();
-            let outcome = self.shelf.reconcile(&self.folder, &paths, &mut |it| watch.add(it));
-            let must_poll = outcome.is_err() || !watch.gives_events();
-            if !was_troubled {
-                report(outcome);
-            }
-            self.announcer.announce();
-            let _ = (convert.try_send(()), self.embed.try_send(()));
-            // Polling a large folder takes at most a tenth of the time.
-            let pause = (began.elapsed() * 10).clamp(POLL, POLL * 40);
-            paths = next_burst(changes, must_poll.then_some(pause));
-        }
-    }
-}
-
 /// Starts a thread that runs `job` when called. Calls that come while it runs count as one.
-fn on_call(mut job: impl FnMut() -> Result<()> + Send + 'static) -> SyncSender<()> {
+pub(crate) fn on_call(mut job: impl FnMut() -> Result<()> + Send + 'static) -> SyncSender<()> {
     let (call, calls) = mpsc::sync_channel(1);
     thread::spawn(move || {
         let mut last_failure = None;
@@ -237,7 +227,7 @@ fn on_call(mut job: impl FnMut() -> Result<()> + Send + 'static) -> SyncSender<(
     call
 }
 
-fn report(outcome: Result<()>) {
+pub(crate) fn report(outcome: Result<()>) {
     if let Err(error) = outcome {
         tracing::warn!("{error}");
     }

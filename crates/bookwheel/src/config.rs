@@ -97,6 +97,7 @@ pub fn settings(folder_flags: &[String]) -> Outcome<Settings> {
     };
     Ok(Settings {
         folders,
+        database: variable("BOOKWHEEL_DATABASE_URL"),
         inbox,
         model,
         data_dir: directories.data,

@@ -7,10 +7,9 @@ mod scan;
 mod stamp;
 pub(crate) mod swap;
 
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use bookwheel_convert::{ConvertError, MAX_FILE_BYTES};
 use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, File, OpenOptions};
@@ -22,6 +21,7 @@ pub(crate) use scan::Scan;
 pub(crate) use stamp::Stamp;
 
 use crate::address::{file_name, parent};
+use crate::store::{Kind, read_rest};
 use crate::{DocId, Error, Result};
 
 pub(crate) struct Disk {
@@ -34,8 +34,9 @@ pub(crate) struct Disk {
 /// Why a path cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Fault {
+    /// The folder is missing, or its database is away.
     #[error("{0}")]
-    FolderMissing(Box<Error>),
+    Unreachable(Box<Error>),
     #[error("a path must stay inside its folder, with no `..` and no empty part")]
     Outside,
     #[error("{0}")]
@@ -112,7 +113,7 @@ impl Disk {
     }
 
     fn open_directory(&self, path: &str, create: bool) -> Result<Dir, Fault> {
-        let mut directory = self.open_root().map_err(|it| Fault::FolderMissing(Box::new(it)))?;
+        let mut directory = self.open_root().map_err(|it| Fault::Unreachable(Box::new(it)))?;
         for name in path.split('/').filter(|name| !name.is_empty()) {
             if create && directory.symlink_metadata(name).is_err() {
                 directory.create_dir(name)?;
@@ -148,6 +149,17 @@ impl Slot {
         Stamp::of_document(&self.directory.symlink_metadata(&self.name)?)
     }
 
+    pub fn kind(&self) -> Result<Kind, Fault> {
+        let is_directory = self.directory.symlink_metadata(&self.name)?.is_dir();
+        Ok(if is_directory { Kind::Directory } else { Kind::Other })
+    }
+
+    /// Where the file system ignores case, the old spelling of a renamed file still opens.
+    pub fn is_listed(&self) -> Result<bool, Fault> {
+        self.stamp()?;
+        Ok(self.directory.entries()?.flatten().any(|entry| entry.file_name() == *self.name))
+    }
+
     /// Does not block on a pipe or a device.
     pub fn open(&self) -> Result<(File, Stamp), Fault> {
         let mut options = OpenOptions::new();
@@ -164,18 +176,6 @@ impl Slot {
     }
 }
 
-/// Appends the rest of a file to the `bytes` read so far, up to the limit on a file's size.
-pub(crate) fn read_rest(file: &File, stamp: Stamp, mut bytes: Vec<u8>) -> io::Result<Vec<u8>> {
-    if stamp.size <= MAX_FILE_BYTES {
-        bytes.reserve_exact((stamp.size as usize + 1).saturating_sub(bytes.len()));
-        file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    }
-    if stamp.size.max(bytes.len() as u64) > MAX_FILE_BYTES {
-        return Err(io::Error::new(ErrorKind::FileTooLarge, ConvertError::TooLarge));
-    }
-    Ok(bytes)
-}
-
 impl Fault {
     pub fn is_absent(&self) -> bool {
         use ErrorKind::{InvalidFilename, IsADirectory, NotADirectory, NotFound};
@@ -185,7 +185,7 @@ impl Fault {
 
     pub fn reading(self, id: &DocId) -> Error {
         match self {
-            Self::FolderMissing(error) => *error,
+            Self::Unreachable(error) => *error,
             _ if self.is_absent() => Error::NotFound { asked: id.to_string(), suggestions: vec![] },
             Self::Io(error) => Error::Unreadable { id: id.clone(), cause: error.to_string() },
             other => Error::OutOfReach { id: id.clone(), cause: other.to_string() },
@@ -208,7 +208,7 @@ pub(crate) fn optional<T>(result: Result<T, Fault>) -> Result<Option<T>, Fault> 
     }
 }
 
-fn checked(path: &str) -> Result<&str, Fault> {
+pub(crate) fn checked(path: &str) -> Result<&str, Fault> {
     let is_foreign = |it| it == '\0' || (cfg!(windows) && matches!(it, '\\' | ':'));
     let is_plain = |name: &str| !matches!(name, "" | "." | "..") && !name.contains(is_foreign);
     if path.split('/').all(is_plain) { Ok(path) } else { Err(Fault::Outside) }

@@ -38,12 +38,12 @@ impl Disk {
         let mut walk = Walk { disk: self, scan, on_directory };
         let walked = match self.open_directory(path, false) {
             Ok(directory) => self.scope_of(path).and_then(|it| walk.list(&directory, path, &it)),
-            Err(missing @ Fault::FolderMissing(_)) => Err(missing),
+            Err(missing @ Fault::Unreachable(_)) => Err(missing),
             Err(_) => (self.slot(path).and_then(|slot| slot.stamp()))
                 .map(|stamp| walk.scan.files.push((path.to_owned(), stamp))),
         };
         match walked {
-            Err(Fault::FolderMissing(error)) => return Err(*error),
+            Err(Fault::Unreachable(error)) => return Err(*error),
             other => walk.note(path, other),
         }
         Ok(())

@@ -39,6 +39,13 @@ impl Stamp {
         Self { size: metadata.len(), modified, changed, identity }
     }
 
+    /// For a file in a database, where the content's hash tells of any change.
+    pub fn of_row(hash: &[u8], size: u64, modified: i64) -> Self {
+        // As a time, this lies before 1970, and so is settled.
+        let changed = hash.first_chunk().map_or(0, |it| i64::from_le_bytes(*it)) | i64::MIN;
+        Self { size, modified, changed, identity: None }
+    }
+
     /// Only a regular file is a document.
     pub(super) fn of_document(metadata: &Metadata) -> Result<Self, Fault> {
         match metadata.file_type() {

@@ -166,12 +166,7 @@ pub(crate) fn mode(_slot: &Slot) -> Option<u32> {
     None
 }
 
-fn stage(
-    slot: &Slot,
-    bytes: &[u8],
-    _mode: Option<u32>,
-    _like: Option<&File>,
-) -> io::Result<()> {
+fn stage(slot: &Slot, bytes: &[u8], _mode: Option<u32>, _like: Option<&File>) -> io::Result<()> {
     let mut file =
         slot.directory.open_with(&slot.name, OpenOptions::new().write(true).create_new(true))?;
     // Before any content, and as far as the file system and the user's rights allow.

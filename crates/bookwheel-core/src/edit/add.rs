@@ -66,6 +66,7 @@ impl Shelf {
         let writable: Vec<&str> = writable.map(|folder| folder.name.as_str()).collect();
         match (self.0.inbox.as_deref(), &writable[..]) {
             (Some(inbox), _) | (None, &[inbox]) => Ok(DocId::new(inbox, name)),
+            (None, []) if self.0.folders.is_empty() => refuse!("{}", crate::shelf::NO_FOLDERS),
             (None, []) => Err(Error::ReadOnly(self.folder_names().join("`, `"))),
             (None, _) => refuse!(
                 "say where the document goes: start its path with one of {}.",

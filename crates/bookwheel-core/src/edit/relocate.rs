@@ -12,6 +12,7 @@ use crate::error::refuse;
 use crate::history::Action;
 use crate::history::draft::Draft;
 use crate::links::{Names, Style, escaped, relative_path, target_of};
+use crate::store::{Kind, Store};
 use crate::{Cancel, DocId, Result, Shelf};
 
 #[derive(Debug)]
@@ -31,7 +32,7 @@ struct Move<'a> {
     after: Names,
     /// The location of the folder that the document leaves.
     old_root: String,
-    old_folder: &'a Path,
+    old_folder: &'a Store,
 }
 
 impl Shelf {
@@ -52,7 +53,7 @@ impl Shelf {
             from: &from,
             to: &to,
             old_root,
-            old_folder: self.folder(&from.folder)?.root(),
+            old_folder: &self.folder(&from.folder)?.store,
         };
         // A link to another document with the new name might come to mean this one.
         let mut linking = BTreeSet::from([from.clone()]);
@@ -89,7 +90,8 @@ impl Shelf {
             None => self.full_id(path).unwrap_or_else(|| DocId::new(&from.folder, path)),
         };
         let ending = Path::new(&from.path).extension().and_then(|ending| ending.to_str());
-        if name.ends_with('/') || self.folder(&id.folder)?.root().join(&id.path).is_dir() {
+        let kind = self.folder(&id.folder)?.store.kind(&id.path);
+        if name.ends_with('/') || matches!(kind, Ok(Some(Kind::Directory))) {
             id.path = join(&id.path, file_name(&from.path));
         } else if let Some(ending) = ending
             .filter(|it| Format::of(&id.path).is_none() && !id.path.ends_with(&format!(".{it}")))
@@ -136,8 +138,9 @@ impl Move<'_> {
             // A directory, or a file that is no document.
             let location = self.before.beside(id, &target);
             let inside = location.strip_prefix(&self.old_root)?.strip_prefix('/')?;
-            let is_real =
-                !link.is_wiki && !target.starts_with('/') && self.old_folder.join(inside).exists();
+            let is_real = !link.is_wiki
+                && !target.starts_with('/')
+                && !matches!(self.old_folder.kind(inside), Ok(None));
             let has_shifted = location != self.after.beside(now, &target);
             return (is_real && has_shifted)
                 .then(|| escaped(&relative_path(&self.after.location(now), &location)));

@@ -1,17 +1,19 @@
 //! One served folder: its files, and the caches that follow them.
 
+pub(crate) mod follow;
 mod readers;
 mod reconcile;
 mod renames;
-pub(crate) mod watch;
+mod watch;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use bookwheel_convert::Workers;
-use parking_lot::Mutex;
+use parking_lot::{Condvar, Mutex};
 
 pub(crate) use self::renames::Arrivals;
 use crate::content::Converter;
@@ -21,61 +23,121 @@ use crate::index::schema::State;
 use crate::index::snapshot::Snapshot;
 use crate::meaning::vectors::Vectors;
 use crate::state::{FileLock, key_of};
+use crate::store::Store;
 use crate::{DocId, FolderSettings, Result, Settings};
 
 /// Rises whenever the index, the passages or the vectors are laid out or computed differently.
-const CACHE_VERSION: u32 = 1;
+pub(crate) const CACHE_VERSION: u32 = 1;
 
+/// Copies share the files and the caches, and differ in what a caller may do and must see.
+#[derive(Clone)]
 pub(crate) struct Folder {
     pub name: String,
     pub read_only: bool,
     pub read_only_inside: Vec<PathBuf>,
-    pub disk: Disk,
-    pub index: Index,
+    /// In a database, how far its journal had come when this copy was made.
+    pub position: i64,
+    pub store: Arc<Store>,
+    pub index: Arc<Index>,
     pub converter: Converter,
-    pub vectors: Vectors,
+    pub vectors: Arc<Vectors>,
+    pub progress: Arc<Progress>,
+    pub convert_lock: FileLock,
+}
+
+/// How far this process has come in following a folder.
+#[derive(Default)]
+pub(crate) struct Progress {
+    /// Takes paths for the folder's follower to look at, once it has one.
+    pub follower: OnceLock<Sender<String>>,
     /// Why the index could not follow the folder at the last try.
     pub trouble: Mutex<Option<String>>,
-    convert_lock: FileLock,
+    /// The position in the journal up to which the index has all changes.
+    followed: AtomicI64,
     /// The epoch of the index that the last whole scan was compared with.
     scanned_epoch: Mutex<Option<u64>>,
     /// Files that are known to differ from the index.
     unindexed: AtomicUsize,
     /// When this process last found new work after having none.
-    busy_since: Mutex<Instant>,
+    busy_since: Mutex<Option<Instant>>,
+    has_moved: Condvar,
+}
+
+impl Progress {
+    /// Returns when more has been indexed, or after a moment.
+    pub fn wait(&self) {
+        self.has_moved.wait_for(&mut self.busy_since.lock(), Duration::from_millis(4));
+    }
+
+    fn notify(&self) {
+        self.has_moved.notify_all();
+    }
 }
 
 impl Folder {
-    pub fn open(
+    pub fn on_disk(
         folder: &FolderSettings,
         settings: &Settings,
         workers: &Arc<Workers>,
     ) -> Result<Self> {
         let disk = Disk::open(&folder.path, &[&settings.data_dir, &settings.cache_dir])?;
-        let key = format!("{:016x}", key_of(&[disk.root.as_os_str().as_encoded_bytes()]));
+        let identity = disk.root.as_os_str().as_encoded_bytes().to_owned();
+        Ok(Self {
+            read_only: folder.read_only,
+            read_only_inside: folder.read_only_inside.clone(),
+            ..Self::new(&folder.address_name()?, Store::Disk(disk), &identity, settings, workers)
+        })
+    }
+
+    /// `identity` tells its caches from those of any other folder.
+    pub fn new(
+        name: &str,
+        store: Store,
+        identity: &[u8],
+        settings: &Settings,
+        workers: &Arc<Workers>,
+    ) -> Self {
+        let key = format!("{:016x}", key_of(&[identity]));
         let version = format!("v{CACHE_VERSION}.{}", bookwheel_convert::VERSION);
         let cache = settings.cache_dir.join(&version).join(&key);
         // Not in the cache, where deleting them would let two holders in.
         let locks = settings.data_dir.join("locks");
         let lock = |job: &str| FileLock(locks.join(format!("{key}.{version}.{job}")));
-        Ok(Self {
-            name: folder.address_name()?,
-            read_only: folder.read_only,
-            read_only_inside: folder.read_only_inside.clone(),
-            disk,
-            index: Index::new(cache.join("index"), lock("index")),
+        Self {
+            name: name.to_owned(),
+            read_only: false,
+            read_only_inside: Vec::new(),
+            position: 0,
+            store: store.into(),
+            index: Index::new(cache.join("index"), lock("index")).into(),
             converter: Converter { workers: workers.clone(), cache: cache.join("converted") },
-            vectors: Vectors::new(cache.join("vectors"), lock("embed")),
+            vectors: Vectors::new(cache.join("vectors"), lock("embed")).into(),
+            progress: Arc::default(),
             convert_lock: lock("convert"),
-            trouble: Mutex::default(),
-            scanned_epoch: Mutex::default(),
-            unindexed: AtomicUsize::new(0),
-            busy_since: Mutex::new(Instant::now()),
-        })
+        }
     }
 
     pub fn root(&self) -> &Path {
-        &self.disk.root
+        self.store.root()
+    }
+
+    pub fn is_on_a_present_disk(&self) -> bool {
+        self.store.disk().is_some_and(|disk| disk.open_root().is_ok())
+    }
+
+    pub fn trouble(&self) -> Option<String> {
+        self.progress.trouble.lock().clone()
+    }
+
+    /// Whether its follower has yet to index a change that was made before this copy.
+    pub fn is_behind(&self) -> bool {
+        self.progress.follower.get().is_some()
+            && self.progress.followed.load(Ordering::SeqCst) < self.position
+    }
+
+    /// Has the follower, if there is one, look at the folder.
+    pub fn wake_follower(&self) {
+        let _ = self.progress.follower.get().map(|follower| follower.send(String::new()));
     }
 
     pub fn id(&self, path: &str) -> DocId {
@@ -87,19 +149,19 @@ impl Folder {
     }
 
     pub fn scanned_epoch(&self) -> Option<u64> {
-        *self.scanned_epoch.lock()
+        *self.progress.scanned_epoch.lock()
     }
 
     pub fn unindexed(&self) -> usize {
-        self.unindexed.load(Ordering::SeqCst)
+        self.progress.unindexed.load(Ordering::SeqCst)
     }
 
     pub fn busy_for(&self) -> Duration {
-        self.busy_since.lock().elapsed()
+        self.progress.busy_since.lock().get_or_insert_with(Instant::now).elapsed()
     }
 
     pub fn mark_busy(&self) {
-        *self.busy_since.lock() = Instant::now();
+        *self.progress.busy_since.lock() = Some(Instant::now());
     }
 }
 

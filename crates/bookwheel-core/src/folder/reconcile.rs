@@ -12,7 +12,7 @@ use super::readers::Readers;
 use super::{Arrivals, Folder};
 use crate::Result;
 use crate::content::is_converted;
-use crate::disk::{Fault, Scan, Stamp};
+use crate::disk::{Scan, Stamp};
 use crate::index::Update;
 use crate::index::entry::Entry;
 use crate::index::schema::{Record, State};
@@ -40,7 +40,7 @@ impl Folder {
         let (before, epoch) = self.index.current_at_rest()?;
         let mut scan = Scan::default();
         for path in paths {
-            self.disk.scan(path, &mut scan, on_directory)?;
+            self.store.scan(path, &mut scan, on_directory)?;
         }
         let found: HashMap<String, Stamp> = scan.files.into_iter().collect();
         let known: HashMap<&str, &Record> =
@@ -57,19 +57,20 @@ impl Folder {
 
         // Removals count as one file, so that a search waits for them too.
         let mut left = stale.len() + usize::from(!gone.is_empty());
-        if self.unindexed.fetch_add(left, Ordering::SeqCst) == 0 && left > 0 {
+        if self.progress.unindexed.fetch_add(left, Ordering::SeqCst) == 0 && left > 0 {
             self.mark_busy();
         }
         if is_whole {
-            *self.scanned_epoch.lock() = Some(epoch);
+            *self.progress.scanned_epoch.lock() = Some(epoch);
         }
         let removed = gone.iter().map(|record| record.path.clone()).collect();
         let indexed = self.index_files(stale, removed, Pass::Text { is_whole }, &mut |done| {
             left -= done;
-            self.unindexed.fetch_sub(done, Ordering::SeqCst);
+            self.progress.unindexed.fetch_sub(done, Ordering::SeqCst);
+            self.progress.notify();
         });
-        self.unindexed.fetch_sub(left, Ordering::SeqCst);
-        indexed.inspect_err(|_| *self.scanned_epoch.lock() = None)
+        self.progress.unindexed.fetch_sub(left, Ordering::SeqCst);
+        indexed.inspect_err(|_| *self.progress.scanned_epoch.lock() = None)
     }
 
     /// Converts the files that wait for it. One process does so at a time.
@@ -102,7 +103,7 @@ impl Folder {
         let folder = self.clone();
         let read = move |path: &str, stamp| {
             let converter = (pass == Pass::Conversion).then_some(&folder.converter);
-            Entry::read(&folder.disk, path, stamp, converter)
+            Entry::read(&folder.store, path, stamp, converter)
         };
         let patience = if pass == Pass::Conversion { CONVERT_PATIENCE } else { READ_PATIENCE };
         let mut readers = Readers::start(files, patience, Box::new(read));
@@ -116,7 +117,9 @@ impl Folder {
             // Another process may have got there first, and the disk may have moved on.
             self.index.update(|current| {
                 update.put.retain(|entry| self.is_news(&entry.record, current, pass));
-                update.remove.retain(|path| current.get(path).is_some() && self.is_gone(path));
+                update
+                    .remove
+                    .retain(|path| current.get(path).is_some() && self.store.is_gone(path));
                 update
             })?;
             on_commit(remaining - readers.remaining);
@@ -126,7 +129,7 @@ impl Folder {
     }
 
     fn is_news(&self, ours: &Record, current: &Snapshot, pass: Pass) -> bool {
-        let on_disk = match self.disk.listed_slot(&ours.path).and_then(|slot| slot.stamp()) {
+        let on_disk = match self.store.stamp_listed(&ours.path) {
             Ok(stamp) => stamp,
             Err(_) => return false,
         };
@@ -149,15 +152,6 @@ impl Folder {
                     || (has_settled && is_whole)
             }
         }
-    }
-
-    fn is_gone(&self, path: &str) -> bool {
-        // Where the file system ignores case, the old spelling of a renamed file still opens.
-        let is_listed = |slot: crate::disk::Slot| {
-            slot.stamp()?;
-            Ok(slot.directory.entries()?.flatten().any(|entry| entry.file_name() == *slot.name))
-        };
-        !matches!(self.disk.slot(path).and_then(is_listed), Ok(true) | Err(Fault::FolderMissing(_)))
     }
 }
 

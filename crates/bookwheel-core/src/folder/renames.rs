@@ -29,7 +29,7 @@ impl Folder {
         }
         let same_content = |path: &str, stamp: &Stamp| {
             sizes.get(&stamp.size)?;
-            let bytes = self.disk.listed_slot(path).ok()?.read().ok()?;
+            let bytes = self.store.read_listed(path).ok()?;
             *by_content.get(&key_of(&[&bytes]))?
         };
         let mut claimed = HashSet::default();

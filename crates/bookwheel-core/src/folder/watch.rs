@@ -16,7 +16,7 @@ use crate::disk::{RULE_FILES, relative_to};
 const QUIET: Duration = Duration::from_millis(30);
 const LONGEST_BURST: Duration = Duration::from_millis(300);
 /// Past this many paths, one scan of the whole folder is quicker.
-const MOST_PATHS: usize = 1000;
+pub(super) const MOST_PATHS: usize = 1000;
 
 /// Sends each changed path, relative to the folder. `""` asks for a scan of all of it.
 #[derive(Default)]

@@ -2,9 +2,8 @@
 
 use std::io::{self, Read, Write};
 
-use rusqlite::{Row, params};
-
 use super::ledger::Ledger;
+use super::sql::Row;
 use crate::error::refuse;
 use crate::{Error, Result};
 
@@ -25,7 +24,10 @@ impl Ledger {
         let key = hash(bytes);
         if self.chain(&key)?.is_none() {
             // Others may build on a damaged one, so it cannot build on them.
-            let is_new = self.value::<i64>("SELECT 1 FROM blobs WHERE hash = ?", [key])?.is_none();
+            let is_new = self
+                .db
+                .value::<i64>("SELECT checksum FROM blobs WHERE hash = ?", &[&key])?
+                .is_none();
             self.write_blob(&key, bytes, base.filter(|_| is_new))?;
         }
         Ok(key)
@@ -38,10 +40,9 @@ impl Ledger {
         let base_key = base_key.filter(|_| chain.is_some_and(|chain| chain.len() <= longest));
         let data =
             compress(bytes, base_key.and(base).unwrap_or(&[])).map_err(compression_failed)?;
-        self.db
-            .prepare_cached("INSERT OR REPLACE INTO blobs VALUES (?, ?, ?, ?)")?
-            .execute(params![key, base_key, checksum(base_key, &data), data])?;
-        Ok(())
+        let sql = "INSERT INTO blobs VALUES (?1, ?2, ?3, ?4)
+            ON CONFLICT (hash) DO UPDATE SET base = ?2, checksum = ?3, data = ?4";
+        self.db.execute(sql, &[&key, &base_key, &checksum(base_key, &data), &&data[..]]).map(drop)
     }
 
     /// The content's delta, then those that it builds on. `None` if any is missing or damaged.
@@ -49,8 +50,9 @@ impl Ledger {
         let (mut chain, mut next) = (Vec::new(), Some(*key));
         while let Some(key) = next {
             let sql = "SELECT base, checksum, data FROM blobs WHERE hash = ?";
-            let read = |row: &Row<'_>| <(Option<Hash>, i64, Vec<u8>)>::try_from(row);
-            match self.rows(sql, [key], read)?.pop() {
+            let read =
+                |row: &Row<'_>| Ok((row.get(0)?, row.get::<i64>(1)?, row.get::<Vec<u8>>(2)?));
+            match self.db.rows(sql, &[&key], read)?.pop() {
                 Some((base, sum, data))
                     if sum == checksum(base, &data) && chain.len() <= MAX_CHAIN =>
                 {
@@ -84,14 +86,14 @@ impl Ledger {
         const USED: &str = "(SELECT before FROM revisions WHERE before IS NOT NULL
             UNION SELECT after FROM revisions WHERE after IS NOT NULL)";
         let sql = format!(
-            "SELECT hash FROM blobs WHERE hash IN {USED} AND base NOT NULL AND base NOT IN {USED}"
+            "SELECT hash FROM blobs WHERE hash IN {USED} AND base IS NOT NULL AND base NOT IN {USED}"
         );
-        for key in self.rows(&sql, [], |row| row.get::<_, Hash>(0))? {
+        for key in self.db.rows(&sql, &[], |row| row.get::<Hash>(0))? {
             if self.chain(&key)?.is_some() {
                 self.write_blob(&key, &self.load(&key)?, None)?;
             }
         }
-        self.db.execute(&format!("DELETE FROM blobs WHERE hash NOT IN {USED}"), [])?;
+        self.db.execute(&format!("DELETE FROM blobs WHERE hash NOT IN {USED}"), &[])?;
         Ok(())
     }
 }

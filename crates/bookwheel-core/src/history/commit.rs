@@ -2,14 +2,15 @@
 
 use foldhash::HashMap;
 use jiff::Timestamp;
-use rusqlite::params;
 
 use super::blobs::hash;
 use super::diff;
 use super::draft::Step;
 use super::ledger::Ledger;
 use super::{Action, OUTSIDE};
+use crate::disk::Disk;
 use crate::disk::swap::{self, TEMPORARY_PREFIX, fail_point};
+use crate::team::{Connection, NewFile, now};
 use crate::{DocId, Error, Result};
 
 /// A step with its place in the database.
@@ -37,7 +38,15 @@ impl Ledger {
         steps: Vec<Step>,
         undoes: &[i64],
     ) -> Result<Committed> {
-        let committed = self.record(client, action, steps, undoes)?;
+        let committed = self.db.atomically(|| self.record(client, action, steps, undoes))?;
+        if let Some(db) = self.db.postgres() {
+            // The record and the files are one transaction, so nothing is ever half done.
+            for recorded in &committed.steps {
+                self.apply_to_rows(db, &recorded.step)?;
+                self.mark_written(recorded)?;
+            }
+            return Ok(committed);
+        }
         fail_point("recorded");
         for (at, recorded) in committed.steps.iter().enumerate() {
             let written = self.apply(&recorded.step, &recorded.temporary).and_then(|()| {
@@ -65,7 +74,6 @@ impl Ledger {
         steps: Vec<Step>,
         undoes: &[i64],
     ) -> Result<Committed> {
-        let transaction = self.db.unchecked_transaction()?;
         let (mut documents, mut kept) = (Vec::new(), Vec::new());
         // `None` marks a place that a document has just left.
         let mut at_place = HashMap::<&DocId, Option<i64>>::default();
@@ -88,7 +96,7 @@ impl Ledger {
 
         let change = self.new_change(client, action.name())?;
         for undone in undoes {
-            self.db.execute("INSERT INTO undos VALUES (?, ?)", [change, *undone])?;
+            self.db.execute("INSERT INTO undos VALUES (?, ?)", &[&change, &undone])?;
         }
         let steps = steps.into_iter().zip(documents).map(|(step, document)| {
             let temporary = format!("{TEMPORARY_PREFIX}{:016x}", fastrand::u64(..));
@@ -96,7 +104,6 @@ impl Ledger {
             Ok(Recorded { step, revision, document, temporary })
         });
         let steps = steps.collect::<Result<_>>()?;
-        transaction.commit()?;
         Ok(Committed { change, steps, kept })
     }
 
@@ -127,8 +134,7 @@ impl Ledger {
 
     fn new_change(&self, client: &str, action: &str) -> Result<i64> {
         let sql = "INSERT INTO changes (at, client, action) VALUES (?, ?, ?)";
-        self.db.execute(sql, params![Timestamp::now().as_microsecond(), client, action])?;
-        Ok(self.db.last_insert_rowid())
+        self.db.insert(sql, &[&Timestamp::now().as_microsecond(), &client, &action])
     }
 
     fn new_revision(
@@ -147,25 +153,28 @@ impl Ledger {
             Some(from) => format!("moved from {from}"),
             None => diff::summary(before, after),
         };
-        let sql = "INSERT INTO revisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        self.db.prepare_cached(sql)?.execute(params![
-            change,
-            document,
-            folder,
-            path,
-            from_folder,
-            from_path,
-            before_key,
-            after_key,
-            step.mode,
-            summary,
-            temporary
-        ])?;
-        Ok(self.db.last_insert_rowid())
+        let sql = "INSERT INTO revisions (change, document, folder, path, from_folder, from_path,
+            before, after, mode, summary, temporary) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        self.db.insert(
+            sql,
+            &[
+                &change,
+                &document,
+                &folder,
+                &path,
+                &from_folder,
+                &from_path,
+                &before_key,
+                &after_key,
+                &step.mode,
+                &summary,
+                &temporary,
+            ],
+        )
     }
 
     pub(super) fn apply(&self, step: &Step, temporary: &str) -> Result<()> {
-        let disk = |id| &self.folder(id).1.disk;
+        let disk = |id| self.disk(id);
         let there = || disk(&step.place).slot(&step.place.path);
         let made = || disk(&step.place).new_slot(&step.place.path);
         let apply = || match (&step.from, &step.before, &step.after) {
@@ -183,11 +192,27 @@ impl Ledger {
         }
     }
 
+    pub(super) fn disk(&self, id: &DocId) -> &Disk {
+        self.folder(id).1.store.disk().expect("a history in a file has folders on disk")
+    }
+
+    fn apply_to_rows(&self, db: &Connection, step: &Step) -> Result<()> {
+        let table = |id| self.folder(id).1.store.table().expect("a team's folders are tables");
+        let (place, path) = (table(&step.place), &step.place.path);
+        let moved =
+            step.from.as_ref().map(|from| table(from).remove(db, &from.path)).transpose()?;
+        let Some(content) = &step.after else { return place.remove(db, path).map(drop) };
+        if step.from.is_some() || step.before.is_none() {
+            place.check_new(db, &step.place)?;
+        }
+        place.put(db, &[NewFile { path, content, modified: moved.flatten().unwrap_or_else(now) }])
+    }
+
     pub(super) fn mark_written(&self, recorded: &Recorded) -> Result<()> {
-        let transaction = self.db.unchecked_transaction()?;
-        self.db
-            .execute("UPDATE revisions SET temporary = NULL WHERE id = ?", [recorded.revision])?;
-        self.arrive(recorded.document, &recorded.step.place, recorded.step.from.as_ref())?;
-        Ok(transaction.commit()?)
+        self.db.atomically(|| {
+            let sql = "UPDATE revisions SET temporary = NULL WHERE id = ?";
+            self.db.execute(sql, &[&recorded.revision])?;
+            self.arrive(recorded.document, &recorded.step.place, recorded.step.from.as_ref())
+        })
     }
 }

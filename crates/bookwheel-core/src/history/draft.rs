@@ -6,7 +6,7 @@ use bookwheel_convert::{ConvertError, MAX_FILE_BYTES};
 use foldhash::HashMap;
 
 use super::ledger::Ledger;
-use crate::disk::{optional, swap};
+use crate::disk::optional;
 use crate::error::refuse;
 use crate::{DocId, Error, Result};
 
@@ -57,7 +57,7 @@ impl<'a> Draft<'a> {
         if let Some(known) = self.files.get(id) {
             return Ok(known.clone());
         }
-        let read = self.ledger.folder(id).1.disk.slot(&id.path).and_then(|slot| slot.read());
+        let read = self.ledger.folder(id).1.store.read(&id.path);
         let bytes = optional(read).map_err(|fault| fault.reading(id))?.map(Bytes::from);
         self.files.insert(id.clone(), bytes.clone());
         Ok(bytes)
@@ -74,9 +74,9 @@ impl<'a> Draft<'a> {
         {
             return Ok(known.is_some());
         }
-        let slot =
-            optional(self.ledger.folder(id).1.disk.slot(&id.path)).map_err(|it| it.writing(id))?;
-        Ok(slot.is_some_and(|slot| slot.directory.symlink_metadata(&slot.name).is_ok()))
+        let store = &self.ledger.folder(id).1.store;
+        let kind = store.admits(&id.path).and_then(|()| store.kind(&id.path));
+        Ok(kind.map_err(|fault| fault.writing(id))?.is_some())
     }
 
     /// Makes, replaces or, with `None`, deletes the file. `mode` is for a file that is made.
@@ -91,8 +91,8 @@ impl<'a> Draft<'a> {
             self.steps[step].after = after;
             return Ok(());
         }
-        let on_disk = || swap::mode(&self.ledger.folder(id).1.disk.slot(&id.path).ok()?);
-        let mode = if before.is_some() { on_disk() } else { mode };
+        let mode =
+            if before.is_some() { self.ledger.folder(id).1.store.mode(&id.path) } else { mode };
         self.last_write.insert(id.clone(), self.steps.len());
         self.steps.push(Step { place: id.clone(), from: None, before, after, mode });
         Ok(())
@@ -115,6 +115,10 @@ impl<'a> Draft<'a> {
         let (place, from) = (to.clone(), Some(from.clone()));
         self.steps.push(Step { place, from, before: bytes.clone(), after: bytes, mode: None });
         Ok(())
+    }
+
+    pub fn has_steps(&self) -> bool {
+        !self.steps.is_empty()
     }
 
     /// Without those that came to nothing.

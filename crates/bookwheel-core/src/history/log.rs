@@ -45,21 +45,22 @@ impl Shelf {
         if !self.0.history.exists() {
             return Ok(Vec::new());
         }
-        self.0.history.with(|ledger| {
+        self.0.history.read(|ledger| {
             let order = format!(
                 "AND temporary IS NULL ORDER BY r.id DESC LIMIT {}",
                 extent.revisions.min(1 << 30)
             );
             let revisions = match &id {
                 Some(id) => {
-                    ledger.revisions(&format!("WHERE {AT_PLACE} {order}"), ledger.key(id))?
+                    let (folder, path) = ledger.key(id);
+                    ledger.revisions(&format!("WHERE {AT_PLACE} {order}"), &[&folder, &path])?
                 }
                 None => ledger.revisions(
                     &format!(
                         "WHERE folder IN ({}) AND action != 'original' {order}",
                         ledger.served()
                     ),
-                    [],
+                    &[],
                 )?,
             };
             let logged =
@@ -71,7 +72,7 @@ impl Shelf {
 
 impl History {
     pub fn content(&self, id: &DocId, revision: i64) -> Result<Vec<u8>> {
-        self.with(|ledger| ledger.content(&ledger.revision_of(id, revision)?))
+        self.read(|ledger| ledger.content(&ledger.revision_of(id, revision)?))
     }
 }
 
@@ -79,12 +80,14 @@ impl Ledger {
     pub fn revision_of(&self, id: &DocId, number: i64) -> Result<Revision> {
         let (folder, path) = self.key(id);
         let found =
-            self.revisions(&format!("WHERE {AT_PLACE} AND r.id = ?3"), (folder, path, number))?;
+            self.revisions(&format!("WHERE {AT_PLACE} AND r.id = ?3"), &[&folder, &path, &number])?;
         if let Some(revision) = found.into_iter().next() {
             return Ok(revision);
         }
-        let all = self
-            .revisions(&format!("WHERE {AT_PLACE} ORDER BY r.id DESC LIMIT 20"), (folder, path))?;
+        let all = self.revisions(
+            &format!("WHERE {AT_PLACE} ORDER BY r.id DESC LIMIT 20"),
+            &[&folder, &path],
+        )?;
         match all.iter().map(|it| it.id.to_string()).collect::<Vec<_>>().join(", ") {
             none if none.is_empty() => {
                 refuse!("{id} has no revisions: Bookwheel has not changed it.")
@@ -100,7 +103,7 @@ impl Ledger {
     /// `None` for a document that is no longer within reach.
     fn logged(&self, revision: &Revision, with_diff: bool) -> Result<Option<LoggedRevision>> {
         let now = self.place_of(revision.document)?;
-        let Some(now) = now.filter(|id| self.folder(id).1.disk.admits(&id.path).is_ok()) else {
+        let Some(now) = now.filter(|id| self.folder(id).1.store.admits(&id.path).is_ok()) else {
             return Ok(None);
         };
         let diff = || match (self.load_some(revision.before), self.load_some(revision.after)) {
@@ -115,7 +118,10 @@ impl Ledger {
             action: revision.action.clone(),
             id: revision.place.as_ref().unwrap_or(&now).to_string(),
             uri: now.uri_at(Some(&format!("revision={}", revision.id))),
-            summary: revision.summary.clone(),
+            summary: match revision.from {
+                Some(None) => "moved from another folder".into(),
+                _ => revision.summary.clone(),
+            },
             diff: (with_diff && revision.action != "original").then(diff),
         }))
     }

@@ -4,6 +4,8 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
+use super::file::folder_at;
+use super::ledger::Ledger;
 use crate::error::refuse;
 use crate::{Result, Shelf};
 
@@ -13,47 +15,51 @@ impl Shelf {
     pub fn purge(&self, reference: Option<&str>, before: Timestamp) -> Result<usize> {
         let id =
             reference.map(|it| self.resolve_with_deleted(it)).transpose()?.map(|target| target.id);
-        self.0.history.with(|ledger| {
-            ledger.db.pragma_update(None, "secure_delete", true)?;
-            let transaction = ledger.db.unchecked_transaction()?;
+        let erase = |ledger: &Ledger| {
             let (folder, path) = id.as_ref().map(|id| ledger.key(id)).unzip();
             let sql = format!(
                 "DELETE FROM revisions WHERE temporary IS NULL
                     AND change IN (SELECT id FROM changes WHERE at < ?1)
                     AND document IN (SELECT id FROM documents
-                        WHERE folder IN ({}) AND (?2 IS NULL OR (folder = ?2 AND path = ?3)))",
+                        WHERE folder IN ({}) AND ((folder = ?2 AND path = ?3) OR ?2 IS NULL))",
                 ledger.served()
             );
-            let erased = ledger.db.execute(&sql, (before.as_microsecond(), folder, path))?;
-            ledger.db.execute_batch(
+            let erased = ledger.db.execute(&sql, &[&before.as_microsecond(), &folder, &path])?;
+            for sql in [
                 "DELETE FROM changes WHERE id NOT IN (SELECT change FROM revisions)
-                    AND id NOT IN (SELECT change FROM undos WHERE undone IN (SELECT change FROM revisions));
-                 DELETE FROM documents WHERE id NOT IN (SELECT document FROM revisions)
-                    AND id NOT IN (SELECT document FROM forwards);",
-            )?;
-            ledger.sweep_blobs()?;
-            transaction.commit()?;
-            ledger.db.execute_batch("VACUUM")?;
-            Ok(erased)
+                    AND id NOT IN (SELECT change FROM undos WHERE undone IN (SELECT change FROM revisions))",
+                "DELETE FROM documents WHERE id NOT IN (SELECT document FROM revisions)
+                    AND id NOT IN (SELECT document FROM forwards)",
+            ] {
+                ledger.db.execute(sql, &[])?;
+            }
+            ledger.sweep_blobs().map(|()| erased)
+        };
+        self.0.history.write(|ledger| {
+            ledger.db.on_sqlite("PRAGMA secure_delete = ON")?;
+            let erased = ledger.db.atomically(|| erase(ledger))?;
+            ledger.db.on_sqlite("VACUUM").map(|()| erased)
         })
     }
 
     /// Gives the served folder `name` the history that was kept for the folder at `old_path`.
     pub fn relink(&self, name: &str, old_path: &Path) -> Result<()> {
         let folder = self.folder(name)?;
-        self.0.history.with(|ledger| {
+        if self.team().is_some() {
+            refuse!("a folder in a database has no path, and so needs no linking.");
+        }
+        let link = |ledger: &Ledger| {
             let new = ledger.key(&folder.id("")).0;
-            let Some(old) = ledger.folder_at(old_path)?.filter(|old| *old != new) else {
+            let Some(old) = folder_at(&ledger.db, old_path)?.filter(|old| *old != new) else {
                 let sql = "SELECT CAST(path AS TEXT) FROM folders
                     WHERE id != ? AND id IN (SELECT folder FROM documents)";
-                let known: Vec<String> = ledger.rows(sql, [new], |row| row.get(0))?;
+                let known: Vec<String> = ledger.db.rows(sql, &[&new], |row| row.get(0))?;
                 let known = if known.is_empty() { "none".into() } else { known.join(", ") };
                 refuse!(
                     "{} has no history to link. Other folders that have one: {known}.",
                     old_path.display()
                 );
             };
-            let transaction = ledger.db.unchecked_transaction()?;
             for (table, column) in [
                 ("documents", "folder"),
                 ("forwards", "folder"),
@@ -61,11 +67,12 @@ impl Shelf {
                 ("revisions", "from_folder"),
             ] {
                 let sql = format!("UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?");
-                ledger.db.execute(&sql, [new, old])?;
+                ledger.db.execute(&sql, &[&new, &old])?;
             }
-            ledger.db.execute("DELETE FROM forwards WHERE folder = ?", [old])?;
-            ledger.db.execute("DELETE FROM folders WHERE id = ?", [old])?;
-            Ok(transaction.commit()?)
-        })
+            ledger.db.execute("DELETE FROM forwards WHERE folder = ?", &[&old])?;
+            ledger.db.execute("DELETE FROM folders WHERE id = ?", &[&old])?;
+            Ok(())
+        };
+        self.0.history.write(|ledger| ledger.db.atomically(|| link(ledger)))
     }
 }

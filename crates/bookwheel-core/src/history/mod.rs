@@ -5,29 +5,29 @@ mod blobs;
 mod commit;
 pub(crate) mod diff;
 pub(crate) mod draft;
+mod file;
 mod ledger;
 pub(crate) mod log;
 mod maintain;
 pub(crate) mod restore;
 mod settle;
+mod sql;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use jiff::Timestamp;
-
+pub(crate) use self::blobs::{Hash, hash};
 pub(crate) use self::commit::Committed;
 use self::draft::Draft;
+use self::file::HistoryFile;
 use self::ledger::Ledger;
+use self::sql::Sql;
 use crate::folder::{Arrivals, Folder};
-use crate::state::{FileLock, Held};
+use crate::team::{Connection, Database};
 use crate::{DocId, Error, Result, Shelf};
 
 /// The client of what any other program did.
 pub const OUTSIDE: &str = "(outside)";
-const FILE: &str = "history.db";
-const SET_ASIDE: &str = "history.damaged-";
 /// How often a change is planned anew because an editor saved under it.
 const TRIES: usize = 8;
 
@@ -40,6 +40,7 @@ pub(crate) enum Action {
     Delete,
     Restore,
     Undo,
+    Import,
 }
 
 impl Action {
@@ -52,88 +53,78 @@ impl Action {
             Self::Delete => "delete",
             Self::Restore => "restore",
             Self::Undo => "undo",
+            Self::Import => "import",
         }
     }
 }
 
 pub(crate) struct History {
-    directory: PathBuf,
-    /// Writers in all processes take turns on it, and so do readers of the database.
-    lock: FileLock,
+    keeper: Keeper,
     folders: Vec<Arc<Folder>>,
 }
 
+enum Keeper {
+    File(HistoryFile),
+    Database(Arc<Database>),
+}
+
 impl History {
-    pub fn new(data_dir: &Path, folders: Vec<Arc<Folder>>) -> Self {
-        Self {
-            directory: data_dir.to_owned(),
-            lock: FileLock(data_dir.join("locks/write")),
-            folders,
-        }
+    pub fn in_file(data_dir: &Path, folders: Vec<Arc<Folder>>) -> Self {
+        Self { keeper: Keeper::File(HistoryFile::new(data_dir)), folders }
+    }
+
+    pub fn in_database(database: Arc<Database>, folders: Vec<Arc<Folder>>) -> Self {
+        Self { keeper: Keeper::Database(database), folders }
+    }
+
+    fn file(&self) -> Option<&HistoryFile> {
+        if let Keeper::File(file) = &self.keeper { Some(file) } else { None }
     }
 
     fn exists(&self) -> bool {
-        self.directory.join(FILE).exists()
+        self.file().is_none_or(HistoryFile::exists)
     }
 
-    /// Runs `work` under the lock, once what a crash left open is settled.
-    fn with<T>(&self, work: impl FnMut(&Ledger) -> Result<T>) -> Result<T> {
-        self.holding(&self.lock.acquire()?, work)
-    }
-
-    fn holding<T>(&self, _: &Held, mut work: impl FnMut(&Ledger) -> Result<T>) -> Result<T> {
-        let mut attempt = || {
-            let ledger = Ledger::open(&self.directory.join(FILE), &self.folders)?;
-            ledger.settle()?;
-            work(&ledger)
-        };
-        match attempt() {
-            Err(Error::History(_)) if ledger::is_damaged(&self.directory.join(FILE)) => {
-                self.set_aside().and_then(|()| attempt())
-            }
-            outcome => outcome,
+    /// Runs `work` while nobody else writes.
+    fn write<T>(&self, mut work: impl FnMut(&Ledger) -> Result<T>) -> Result<T> {
+        match &self.keeper {
+            Keeper::File(file) => file.with(&file.lock.acquire()?, &self.folders, work),
+            Keeper::Database(database) => database.write(|db| work(&self.ledger_on(db.clone()))),
         }
     }
 
-    fn set_aside(&self) -> Result<()> {
-        let name = format!("{SET_ASIDE}{}.db", Timestamp::now().strftime("%Y%m%dT%H%M%S%6fZ"));
-        let (from, to) = (self.directory.join(FILE), self.directory.join(name));
-        fs::rename(&from, &to).map_err(Error::state(&from))?;
-        let _ = fs::rename(from.with_extension("db-journal"), to.with_extension("db-journal"));
-        tracing::warn!(
-            "the history was damaged; it is kept as {}, and a new one begins",
-            to.display()
-        );
-        Ok(())
+    fn read<T>(&self, mut work: impl FnMut(&Ledger) -> Result<T>) -> Result<T> {
+        match &self.keeper {
+            Keeper::File(_) => self.write(work),
+            Keeper::Database(database) => work(&self.ledger_on(database.reader()?)),
+        }
+    }
+
+    fn ledger_on(&self, db: Arc<Connection>) -> Ledger {
+        let folders = self.folders.iter().filter_map(|it| Some((it.store.table()?.id, it.clone())));
+        Ledger::new(Sql::Postgres(db), folders.collect())
     }
 
     pub fn set_aside_files(&self) -> Vec<PathBuf> {
-        let files = fs::read_dir(&self.directory).into_iter().flatten().flatten();
-        let is_set_aside = |name: &str| name.starts_with(SET_ASIDE) && name.ends_with(".db");
-        files
-            .filter(|it| is_set_aside(&it.file_name().to_string_lossy()))
-            .map(|it| it.path())
-            .collect()
+        self.file().map(HistoryFile::set_aside_files).unwrap_or_default()
     }
 
     /// Does not wait: whoever holds the lock has settled all there was.
     pub fn recover(&self) -> Result<()> {
-        match self.exists().then(|| self.lock.try_acquire()).transpose()?.flatten() {
-            Some(held) => self.holding(&held, |_| Ok(())),
-            None => Ok(()),
-        }
+        let Some(file) = self.file().filter(|file| file.exists()) else { return Ok(()) };
+        file.lock.try_acquire()?.map_or(Ok(()), |held| file.with(&held, &self.folders, |_| Ok(())))
     }
 
     /// Where the document that was at `from` is now. Reads go on without a usable history.
     pub fn forward(&self, from: &DocId) -> Option<DocId> {
-        self.exists().then(|| self.with(|ledger| ledger.forward(from)).ok()?)?
+        self.exists().then(|| self.read(|ledger| ledger.forward(from)).ok()?)?
     }
 
     /// The last known place of each document that has a history.
     pub fn documents(&self) -> Result<Vec<DocId>> {
         let condition = "WHERE EXISTS (SELECT 1 FROM revisions WHERE document = documents.id)";
         if self.exists() {
-            self.with(|ledger| ledger.places(condition, []))
+            self.read(|ledger| ledger.places(condition, &[]))
         } else {
             Ok(Vec::new())
         }
@@ -141,15 +132,16 @@ impl History {
 
     /// Follows the renames that a scan saw, and ends the forwards whose place a new file has taken.
     pub fn note_arrivals(&self, folder: &Folder, arrivals: &Arrivals) -> Result<()> {
+        // In a database, only Bookwheel moves files.
         if arrivals.is_empty()
+            || self.file().is_none()
             || (!self.exists() && arrivals.iter().all(|(_, from)| from.is_none()))
         {
             return Ok(());
         }
         let exists =
-            |path: &str| matches!(folder.disk.find(path), Ok(Some(found)) if found == path);
-        self.with(|ledger| {
-            let transaction = ledger.db.unchecked_transaction()?;
+            |path: &str| matches!(folder.store.find(path), Ok(Some(found)) if found == path);
+        let note = |ledger: &Ledger| {
             for (path, from) in arrivals {
                 // A tool may have moved things on since the scan, and has then recorded that itself.
                 let place = folder.id(path);
@@ -165,8 +157,9 @@ impl History {
                     ledger.document_at(&from)?.map_or_else(|| ledger.new_document(&from), Ok)?;
                 ledger.arrive(document, &place, Some(&from))?;
             }
-            Ok(transaction.commit()?)
-        })
+            Ok(())
+        };
+        self.write(|ledger| ledger.db.atomically(|| note(ledger)))
     }
 }
 
@@ -177,11 +170,40 @@ impl Shelf {
         &self,
         client: &str,
         action: Action,
+        plan: impl FnMut(&mut Draft<'_>) -> Result<T>,
+    ) -> Result<(T, Option<Committed>)> {
+        let (outcome, committed) = self.record_change(client, action, plan)?;
+        let steps = committed.iter().flat_map(|committed| &committed.steps).map(|it| &it.step);
+        let touched: Vec<&DocId> =
+            steps.flat_map(|step| step.from.iter().chain([&step.place])).collect();
+        for folder in &self.0.folders {
+            let paths =
+                touched.iter().filter(|id| id.folder == folder.name).map(|id| id.path.clone());
+            let paths: Vec<String> = paths.collect();
+            // The change is safe; a watcher or the next start indexes it if this cannot.
+            if !paths.is_empty()
+                && let Err(error) = folder.reconcile(&paths, &mut |_| {}, &|_| {})
+            {
+                tracing::warn!("{error}");
+            }
+        }
+        Ok((outcome, committed))
+    }
+
+    /// As [`Self::change`], leaving the index to follow.
+    pub(crate) fn record_change<T>(
+        &self,
+        client: &str,
+        action: Action,
         mut plan: impl FnMut(&mut Draft<'_>) -> Result<T>,
     ) -> Result<(T, Option<Committed>)> {
-        let client =
-            if client == OUTSIDE { "outside" } else { &client[..client.floor_char_boundary(200)] };
-        let (outcome, committed) = self.0.history.with(|ledger| {
+        let client = &client[..client.floor_char_boundary(200)];
+        let client = &match &self.0.access.user {
+            Some(user) => format!("{user} ({client})"),
+            None if client == OUTSIDE => "outside".into(),
+            None => client.to_owned(),
+        };
+        self.0.history.write(|ledger| {
             let mut attempt = || {
                 let mut draft = Draft::new(ledger);
                 let outcome = plan(&mut draft)?;
@@ -202,21 +224,6 @@ impl Shelf {
                 }
             }
             attempt()
-        })?;
-        let steps = committed.iter().flat_map(|committed| &committed.steps).map(|it| &it.step);
-        let touched: Vec<&DocId> =
-            steps.flat_map(|step| step.from.iter().chain([&step.place])).collect();
-        for folder in &self.0.folders {
-            let paths =
-                touched.iter().filter(|id| id.folder == folder.name).map(|id| id.path.clone());
-            let paths: Vec<String> = paths.collect();
-            // The change is safe; a watcher or the next start indexes it if this cannot.
-            if !paths.is_empty()
-                && let Err(error) = folder.reconcile(&paths, &mut |_| {}, &|_| {})
-            {
-                tracing::warn!("{error}");
-            }
-        }
-        Ok((outcome, committed))
+        })
     }
 }

@@ -65,7 +65,7 @@ impl Shelf {
     /// What [`Self::restore`] would do.
     pub fn preview_restore(&self, restore: &Restore<'_>) -> Result<Restored> {
         let named = self.named(restore)?;
-        self.0.history.with(|ledger| {
+        self.0.history.read(|ledger| {
             let mut draft = Draft::new(ledger);
             let restored = plan(&mut draft, restore, named.as_ref())?;
             Ok(Restored { effects: draft.into_steps().iter().map(effect).collect(), ..restored })
@@ -121,7 +121,7 @@ fn plan(draft: &mut Draft<'_>, restore: &Restore<'_>, named: Option<&DocId>) -> 
     };
     for change in &changes {
         for revision in ledger
-            .revisions("WHERE change = ? AND temporary IS NULL ORDER BY r.id DESC", [change])?
+            .revisions("WHERE change = ? AND temporary IS NULL ORDER BY r.id DESC", &[change])?
         {
             let later = if Some(revision.document) == document { Later::Replace } else { later };
             match undoer.undo(&revision, later) {
@@ -138,15 +138,18 @@ fn plan(draft: &mut Draft<'_>, restore: &Restore<'_>, named: Option<&DocId>) -> 
         }
     }
     let left = undoer.left;
-    draft.undoes.clone_from(&changes);
-    Ok(Restored { undone: changes, left, ..Restored::default() })
+    // A change of which nothing could be taken back still stands.
+    if left.is_empty() || draft.has_steps() {
+        draft.undoes.clone_from(&changes);
+    }
+    Ok(Restored { undone: draft.undoes.clone(), left, ..Restored::default() })
 }
 
 /// The changes that an undo, which itself still stands, has taken back.
 fn undone(ledger: &Ledger) -> Result<HashSet<i64>> {
     let sql = "SELECT change, undone FROM undos ORDER BY change DESC";
     let mut undone = HashSet::default();
-    for (change, target) in ledger.rows(sql, [], |row| Ok((row.get::<_, i64>(0)?, row.get(1)?)))? {
+    for (change, target) in ledger.db.rows(sql, &[], |row| Ok((row.get::<i64>(0)?, row.get(1)?)))? {
         if !undone.contains(&change) {
             undone.insert(target);
         }
@@ -155,8 +158,12 @@ fn undone(ledger: &Ledger) -> Result<HashSet<i64>> {
 }
 
 fn standing(ledger: &Ledger, change: i64) -> Result<i64> {
-    let sql = "SELECT id FROM changes WHERE id = ? AND action != 'original'";
-    if ledger.value::<i64>(sql, [change])?.is_none() {
+    let sql = format!(
+        "SELECT id FROM changes WHERE id = ?1 AND action != 'original'
+            AND EXISTS (SELECT 1 FROM revisions WHERE change = ?1 AND {})",
+        ledger.visible()
+    );
+    if ledger.db.value::<i64>(&sql, &[&change])?.is_none() {
         refuse!("there is no change {change} to undo. The history lists each revision's change.");
     }
     if undone(ledger)?.contains(&change) {
@@ -167,9 +174,12 @@ fn standing(ledger: &Ledger, change: i64) -> Result<i64> {
 
 fn last_change(ledger: &Ledger, id: &DocId, document: Option<i64>) -> Result<i64> {
     let undone = undone(ledger)?;
-    let sql = "SELECT change FROM revisions JOIN changes c ON c.id = change
-        WHERE document = ? AND client != ? AND action != 'undo' ORDER BY change DESC";
-    let changes: Vec<i64> = ledger.rows(sql, (document, OUTSIDE), |row| row.get(0))?;
+    let sql = format!(
+        "SELECT change FROM revisions JOIN changes c ON c.id = change
+        WHERE document = ? AND client != ? AND action != 'undo' AND {} ORDER BY change DESC",
+        ledger.visible()
+    );
+    let changes: Vec<i64> = ledger.db.rows(&sql, &[&document, &OUTSIDE], |row| row.get(0))?;
     match changes.into_iter().find(|change| !undone.contains(change)) {
         Some(change) => Ok(change),
         None => refuse!(
@@ -178,10 +188,13 @@ fn last_change(ledger: &Ledger, id: &DocId, document: Option<i64>) -> Result<i64
     }
 }
 
+/// A team's `alice (cursor)` also answers to `alice`.
 /// The newest first. A change and its undo cancel out, so neither is among them.
 fn changes_since(ledger: &Ledger, moment: Timestamp, client: Option<&str>) -> Result<Vec<i64>> {
     let run = format!(
-        "SELECT id FROM changes WHERE at >= ?1 AND client != ?2 AND (?3 IS NULL OR client = ?3 COLLATE NOCASE)
+        "SELECT id FROM changes WHERE at >= ?1 AND client != ?2
+            AND (lower(?3) = lower(substr(client, 1, length(?3)))
+                AND substr(client, length(?3) + 1, 2) IN ('', ' (') OR ?3 IS NULL)
             AND id IN (SELECT change FROM revisions WHERE folder IN ({}))",
         ledger.served()
     );
@@ -189,13 +202,18 @@ fn changes_since(ledger: &Ledger, moment: Timestamp, client: Option<&str>) -> Re
         "{run} AND id NOT IN (SELECT change FROM undos WHERE undone IN ({run})) ORDER BY id DESC"
     );
     let mut changes: Vec<i64> =
-        ledger.rows(&sql, (moment.as_microsecond(), OUTSIDE, client), |row| row.get(0))?;
+        ledger.db.rows(&sql, &[&moment.as_microsecond(), &OUTSIDE, &client], |row| row.get(0))?;
     let undone = undone(ledger)?;
     changes.retain(|change| !undone.contains(change));
     if let Some(client) = client.filter(|_| changes.is_empty()) {
         let sql = "SELECT DISTINCT client FROM changes WHERE client != ?";
-        let clients: Vec<String> = ledger.rows(sql, [OUTSIDE], |row| row.get(0))?;
-        if !clients.is_empty() && !clients.iter().any(|known| known.eq_ignore_ascii_case(client)) {
+        let clients: Vec<String> = ledger.db.rows(sql, &[&OUTSIDE], |row| row.get(0))?;
+        let is_meant = |known: &str| {
+            [known, known.split(" (").next().unwrap_or("")]
+                .iter()
+                .any(|it| it.eq_ignore_ascii_case(client))
+        };
+        if !clients.is_empty() && !clients.iter().any(|known| is_meant(known)) {
             refuse!("no client `{client}` has made a change. These have: {}.", clients.join(", "));
         }
     }

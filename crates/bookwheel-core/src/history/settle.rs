@@ -14,7 +14,7 @@ impl Ledger {
     /// A change stays open while its folder is out of reach or cannot be written.
     pub fn settle(&self) -> Result<()> {
         let open = "WHERE change IN (SELECT change FROM revisions WHERE temporary IS NOT NULL)";
-        let open = self.revisions(&format!("{open} ORDER BY r.id"), [])?;
+        let open = self.revisions(&format!("{open} ORDER BY r.id"), &[])?;
         for revisions in open.chunk_by(|one, other| one.change == other.change) {
             let written = revisions.iter().take_while(|it| it.temporary.is_none()).count();
             let steps: Option<Vec<_>> = revisions.iter().map(|it| self.reopened(it)).collect();
@@ -42,9 +42,8 @@ impl Ledger {
             self.take_back(recorded, &format!("{}-{}", last.temporary, recorded.revision))?;
         }
         // Until now, these have kept the change open.
-        let transaction = self.db.unchecked_transaction()?;
-        steps[written..].iter().try_for_each(|recorded| self.forget(recorded))?;
-        Ok(transaction.commit()?)
+        self.db
+            .atomically(|| steps[written..].iter().try_for_each(|recorded| self.forget(recorded)))
     }
 
     /// A file that was saved since then stays as it is, and so does its revision.
@@ -58,18 +57,18 @@ impl Ledger {
             }
             fail_point("applied");
         }
-        let transaction = self.db.unchecked_transaction()?;
-        self.arrive(recorded.document, &reverse.place, None)?;
-        self.forget(recorded)?;
-        Ok(transaction.commit()?)
+        self.db.atomically(|| {
+            self.arrive(recorded.document, &reverse.place, None)?;
+            self.forget(recorded)
+        })
     }
 
     fn forget(&self, recorded: &Recorded) -> Result<()> {
         let sql = "DELETE FROM revisions WHERE id = ? RETURNING change";
-        let change: Option<i64> = self.value(sql, [recorded.revision])?;
+        let change: Option<i64> = self.db.value(sql, &[&recorded.revision])?;
         let sql = "DELETE FROM changes
             WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM revisions WHERE change = ?1)";
-        Ok(self.db.execute(sql, [change]).map(drop)?)
+        self.db.execute(sql, &[&change]).map(drop)
     }
 
     /// Whether the disk is as the step leaves it.
@@ -88,13 +87,13 @@ impl Ledger {
     }
 
     fn slot(&self, id: &DocId) -> Result<Slot, Fault> {
-        self.folder(id).1.disk.listed_slot(&id.path)
+        self.disk(id).listed_slot(&id.path)
     }
 
     fn reopened(&self, revision: &Revision) -> Option<Recorded> {
         let in_reach = |place: &Option<DocId>| {
             place.clone().filter(|id| {
-                self.check_writable(id).is_ok() && self.folder(id).1.disk.open_root().is_ok()
+                self.check_writable(id).is_ok() && self.folder(id).1.is_on_a_present_disk()
             })
         };
         let step = Step {

@@ -8,11 +8,12 @@ use tantivy::TantivyDocument;
 use super::schema::{self, FIELDS, Record, State};
 use crate::address::{loose, stem};
 use crate::content::{Converter, Text};
-use crate::disk::{Disk, Fault, Stamp, optional, read_rest};
+use crate::disk::{Fault, Stamp, optional};
 use crate::document::passages::{self, Passage, Place, clipped};
 use crate::document::{Structure, lines, prose};
 use crate::links;
 use crate::state::key_of;
+use crate::store::{Store, read_rest};
 
 /// Enough of a file to see that it is binary.
 const SNIFF_BYTES: u64 = 4096;
@@ -28,12 +29,12 @@ pub(crate) struct Entry {
 impl Entry {
     /// `None` if the file has gone. Without a converter, a file that needs one is only named.
     pub fn read(
-        disk: &Disk,
+        store: &Store,
         path: &str,
         listed: Stamp,
         converter: Option<&Converter>,
     ) -> Option<Self> {
-        match optional(Self::try_read(disk, path, converter)) {
+        match optional(Self::try_read(store, path, converter)) {
             Ok(entry) => entry,
             Err(Fault::Io(error)) => Some(Self::failed(path, listed, error.to_string())),
             Err(_) => None,
@@ -45,8 +46,8 @@ impl Entry {
         Self::named(Record { is_settled: false, ..unread(path, stamp) }, State::Skipped(cause))
     }
 
-    fn try_read(disk: &Disk, path: &str, converter: Option<&Converter>) -> Result<Self, Fault> {
-        let (file, stamp) = disk.listed_slot(path)?.open()?;
+    fn try_read(store: &Store, path: &str, converter: Option<&Converter>) -> Result<Self, Fault> {
+        let (mut file, stamp) = store.open_listed(path)?;
         let mut record = unread(path, stamp);
         let mut bytes = Vec::new();
         match Format::of(path) {
@@ -56,14 +57,14 @@ impl Entry {
             }
             Some(_) => {}
             None => {
-                (&file).take(SNIFF_BYTES).read_to_end(&mut bytes)?;
+                file.by_ref().take(SNIFF_BYTES).read_to_end(&mut bytes)?;
                 // Zero bytes in text come only with UTF-16, which has a byte-order mark.
                 if bytes.contains(&0) && !matches!(bytes[0], 0xfe | 0xff) {
                     return Ok(Self::named(record, State::Binary));
                 }
             }
         }
-        let bytes = read_rest(&file, stamp, bytes)?;
+        let bytes = read_rest(file, stamp, bytes)?;
         record.content = Some(key_of(&[&bytes]));
         Ok(match Text::of(path, &bytes, converter) {
             Ok(text) => Self::with_text(record, &text),

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
+use std::time::Duration;
 
 use foldhash::HashSet;
 use rten::ThreadPool;
@@ -16,12 +17,14 @@ use crate::document::prose;
 use crate::folder::Folder;
 use crate::index::entry::context;
 use crate::index::snapshot::Snapshot;
+use crate::team::shared_vectors;
 use crate::{Error, Result};
 
 /// Passages for each thread between two appends. No more than these are lost to a stop.
 const BATCH: usize = 24;
 /// The rest of a huge file waits until every other file has been embedded.
 const OPENING_PASSAGES: u32 = 300;
+const PAUSE_FOR_OTHER_REPLICAS: Duration = Duration::from_millis(20);
 
 /// One inference thread a core: passages side by side go faster than one split among cores.
 pub(crate) struct Embedders(Vec<Arc<ThreadPool>>);
@@ -103,12 +106,37 @@ pub(crate) fn embed_batch(
             snapshot.segments[address.segment_ord as usize].passage_keys.first(address.doc_id)?;
         (!table.has(key) && seen.insert(key)).then_some((key, *address))
     });
-    let keyed: Vec<_> = keyed.collect();
+    let mut keyed: Vec<_> = keyed.collect();
     drop(table);
     if keyed.is_empty() {
         return Ok(());
     }
 
+    let embed = |keyed: &[_]| embed_all(model, embedders, snapshot, keyed);
+    let rows = match folder.store.table() {
+        None => embed(&keyed)?,
+        Some(table) => {
+            let keys: Vec<u64> = keyed.iter().map(|(key, _)| *key).collect();
+            shared_vectors(&table.database, model, &keys, |ours| {
+                keyed.retain(|(key, _)| ours.contains(key));
+                embed(&keyed)
+            })?
+        }
+    };
+    if rows.is_empty() {
+        drop(held);
+        thread::sleep(PAUSE_FOR_OTHER_REPLICAS);
+        return Ok(());
+    }
+    folder.vectors.append(&held, model, snapshot, &rows)
+}
+
+fn embed_all(
+    model: &Model,
+    embedders: &Embedders,
+    snapshot: &Snapshot,
+    keyed: &[(u64, DocAddress)],
+) -> Result<Vec<Row>> {
     let next = AtomicUsize::new(0);
     let work = |thread: &Arc<ThreadPool>| -> Result<Vec<Row>> {
         let mut rows = Vec::new();
@@ -124,7 +152,7 @@ pub(crate) fn embed_batch(
         let joined = running.into_iter().map(|thread| thread.join());
         joined.map(|rows| rows.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
     });
-    folder.vectors.append(&held, model, snapshot, &rows?.concat())
+    Ok(rows?.concat())
 }
 
 fn embed(

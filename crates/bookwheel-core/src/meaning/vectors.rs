@@ -233,7 +233,9 @@ impl Table {
         }
         let mut distances: Vec<u16> = match <&[u64; 6]>::try_from(wanted) {
             // A length that is known lets the compiler unroll the usual size.
-            Ok(wanted) => self.signs.as_chunks::<6>().0.iter().map(|it| differing(it, wanted)).collect(),
+            Ok(wanted) => {
+                self.signs.as_chunks::<6>().0.iter().map(|it| differing(it, wanted)).collect()
+            }
             Err(_) => self.signs.chunks(wanted.len()).map(|it| differing(it, wanted)).collect(),
         };
         for &row in self.further_rows.iter().rev() {

@@ -8,6 +8,7 @@ use super::snippet::{LENGTH, excerpt, opening};
 use super::{Hit, Search, SearchResults};
 use crate::Result;
 use crate::content::Text;
+use crate::disk::Fault;
 use crate::document::passages;
 use crate::document::{Structure, lines};
 use crate::error::refuse;
@@ -59,7 +60,7 @@ fn pattern(text: &str, ignores_case: bool) -> Result<Regex> {
 fn find(search: &Search, files: &[(&Folder, &Record)], pattern: &Regex) -> Result<SearchResults> {
     let counts = files.par_iter().map(|(folder, record)| {
         search.cancel.check()?;
-        Ok(with_text(folder, record, |text, _| matching_lines(pattern, text).count()).unwrap_or(0))
+        Ok(with_text(folder, record, |text, _| matching_lines(pattern, text).count())?.unwrap_or(0))
     });
     let counts: Vec<usize> = counts.collect::<Result<_>>()?;
     let (mut skip, mut hits) = (search.offset, Vec::new());
@@ -69,7 +70,7 @@ fn find(search: &Search, files: &[(&Folder, &Record)], pattern: &Regex) -> Resul
             let found = with_text(folder, record, |text, is_markdown| {
                 let offsets = matching_lines(pattern, text).skip(skip).take(wanted);
                 hits_at(folder, record, text, is_markdown, pattern, offsets)
-            });
+            })?;
             hits.extend(found.into_iter().flatten());
         }
         skip = skip.saturating_sub(*count);
@@ -79,10 +80,20 @@ fn find(search: &Search, files: &[(&Folder, &Record)], pattern: &Regex) -> Resul
     Ok(SearchResults { hits, total: Some(total), has_more, ..SearchResults::default() })
 }
 
-fn with_text<T>(folder: &Folder, record: &Record, work: impl FnOnce(&str, bool) -> T) -> Option<T> {
-    let bytes = folder.disk.listed_slot(&record.path).and_then(|slot| slot.read()).ok()?;
-    let text = Text::of(&record.path, &bytes, Some(&folder.converter)).ok()?;
-    Some(work(&lines::without_lone_cr(&text.text), text.is_markdown))
+/// `None` for a file that has gone or cannot be read.
+fn with_text<T>(
+    folder: &Folder,
+    record: &Record,
+    work: impl FnOnce(&str, bool) -> T,
+) -> Result<Option<T>> {
+    let bytes = match folder.store.read_listed(&record.path) {
+        Ok(bytes) => bytes,
+        // The answer's notes tell of a missing folder, but not of an outage that passes.
+        Err(Fault::Unreachable(error)) if folder.trouble().is_none() => return Err(*error),
+        Err(_) => return Ok(None),
+    };
+    let text = Text::of(&record.path, &bytes, Some(&folder.converter)).ok();
+    Ok(text.map(|text| work(&lines::without_lone_cr(&text.text), text.is_markdown)))
 }
 
 /// The offset of the first match on each line that has one.

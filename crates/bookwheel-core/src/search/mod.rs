@@ -72,7 +72,8 @@ pub struct Hit {
     pub snippet: String,
     /// The matched words, as ranges of the snippet.
     pub highlights: Vec<Range<usize>>,
-    pub file: PathBuf,
+    /// `None` for a document in a database.
+    pub file: Option<PathBuf>,
 }
 
 impl Hit {
@@ -84,7 +85,7 @@ impl Hit {
             line: snippet.line,
             snippet: snippet.text,
             highlights: snippet.highlights,
-            file: folder.root().join(&record.path),
+            file: folder.store.disk().map(|disk| disk.root.join(&record.path)),
         }
     }
 }
@@ -110,9 +111,9 @@ impl Shelf {
     }
 
     fn search_once(&self, search: &Search) -> Result<SearchResults> {
-        if !search.exact && self.0.meaning.is_worth_preloading() {
+        if !search.exact && self.0.shared.meaning.is_worth_preloading() {
             let shelf = self.clone();
-            std::thread::spawn(move || shelf.0.meaning.model().is_ok());
+            std::thread::spawn(move || shelf.0.shared.meaning.model().is_ok());
         }
         let catalogs = self.catalogs(&search.cancel)?;
         let selection = self.select(&search.filter, &catalogs)?;
@@ -124,9 +125,10 @@ impl Shelf {
         };
         results.pending = catalogs.iter().map(|catalog| catalog.pending).sum();
         for Catalog { folder, .. } in &catalogs {
-            let trouble = folder.trouble.lock().clone();
             results.notes.extend(
-                trouble.map(|it| format!("Hits in `{}` may be out of date: {it}", folder.name)),
+                folder
+                    .trouble()
+                    .map(|it| format!("Hits in `{}` may be out of date: {it}", folder.name)),
             );
         }
         Ok(results)
@@ -210,7 +212,7 @@ impl Shelf {
         catalogs: &[Catalog<'_>],
         notes: &mut Vec<String>,
     ) -> Option<Arc<Model>> {
-        let meaning = &self.0.meaning;
+        let meaning = &self.0.shared.meaning;
         // A server answers at once, and downloads in the background.
         let model = match meaning.is_at_hand() || !self.wake_embedder() {
             true => meaning.model().map_err(|error| error.to_string()),

@@ -1,0 +1,107 @@
+//! A server's thread for one folder, which keeps its index in step with its files.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::{Receiver, Sender, SyncSender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::Folder;
+use super::watch::{MOST_PATHS, Watch, next_burst};
+use crate::changes::Announcer;
+use crate::team::Table;
+use crate::upkeep::{POLL, on_call, report};
+use crate::{Error, Result, Shelf};
+
+/// Leaves the cores to the host's opening requests.
+const START_DELAY: Duration = Duration::from_millis(15);
+
+pub(crate) struct Follower {
+    pub shelf: Shelf,
+    pub folder: Arc<Folder>,
+    pub announcer: Arc<Announcer>,
+    pub embed: SyncSender<()>,
+    pub sender: Sender<String>,
+}
+
+impl Follower {
+    /// `changes` gives paths to look at; for a folder in a database, any path means its journal.
+    pub fn run(self, changes: &Receiver<String>) {
+        thread::sleep(START_DELAY);
+        let (folder, announcer, embed) =
+            (self.folder.clone(), self.announcer.clone(), self.embed.clone());
+        let convert = on_call(move || {
+            folder.convert_waiting(&mut || {
+                announcer.announce();
+                let _ = embed.try_send(());
+            })
+        });
+        report(self.folder.index.verify().map(drop));
+        self.announcer.announce();
+        let pass_on = || {
+            self.announcer.announce();
+            let _ = (convert.try_send(()), self.embed.try_send(()));
+        };
+        match self.folder.store.table() {
+            Some(table) => self.follow_journal(table, changes, &pass_on),
+            None => self.follow_disk(changes, &pass_on),
+        }
+    }
+
+    fn follow_disk(&self, changes: &Receiver<String>, pass_on: &dyn Fn()) {
+        let mut watch = Watch::default();
+        let mut paths = vec![String::new()];
+        loop {
+            let began = Instant::now();
+            if self.needs_whole_scan() || paths.iter().any(String::is_empty) {
+                paths = vec![String::new()];
+                // The folder may be another directory by now, under the same path.
+                watch.restart(self.folder.root(), self.sender.clone());
+            }
+            let was_troubled = self.folder.trouble().is_some();
+            let outcome = self.shelf.reconcile(&self.folder, &paths, &mut |it| watch.add(it));
+            let must_poll = outcome.is_err() || !watch.gives_events();
+            if !was_troubled {
+                report(outcome);
+            }
+            pass_on();
+            // Polling a large folder takes at most a tenth of the time.
+            let pause = (began.elapsed() * 10).clamp(POLL, POLL * 40);
+            paths = next_burst(changes, must_poll.then_some(pause));
+        }
+    }
+
+    fn follow_journal(&self, table: &Table, wakes: &Receiver<String>, pass_on: &dyn Fn()) {
+        let mut last_incidents = None;
+        loop {
+            // After an incident, the database may even have been put back to an earlier state.
+            let incidents = table.database.incidents();
+            let is_whole = last_incidents != Some(incidents) || self.needs_whole_scan();
+            let outcome = self.catch_up(table, is_whole, incidents);
+            last_incidents = outcome.is_ok().then_some(incidents);
+            pass_on();
+            let _ = wakes.recv_timeout(if outcome.is_ok() { Duration::MAX } else { POLL });
+            wakes.try_iter().count();
+        }
+    }
+
+    fn catch_up(&self, table: &Table, is_whole: bool, incidents: u64) -> Result<()> {
+        let followed = &self.folder.progress.followed;
+        let (position, mut paths) = table.changes(followed.load(Ordering::SeqCst), MOST_PATHS)?;
+        if is_whole || paths.len() == MOST_PATHS {
+            paths = vec![String::new()];
+        }
+        self.shelf.reconcile(&self.folder, &paths, &mut |_| {})?;
+        // A file that could not be fetched has been passed over.
+        if table.database.incidents() != incidents {
+            return Err(Error::Database("the connection broke".into()));
+        }
+        followed.store(position, Ordering::SeqCst);
+        self.folder.progress.notify();
+        Ok(())
+    }
+
+    fn needs_whole_scan(&self) -> bool {
+        self.folder.index.current().ok().map(|(_, epoch)| epoch) != self.folder.scanned_epoch()
+    }
+}

@@ -1,0 +1,186 @@
+//! Copying a folder into the database, again and again. Each file is compared three ways: as it is
+//! on disk, as it is in the database, and as it was at the last import.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::{Connection, NewFile, Table};
+use crate::address::is_under;
+use crate::disk::{Disk, Scan, Stamp};
+use crate::error::refuse;
+use crate::folder::Folder;
+use crate::history::draft::Draft;
+use crate::history::{Action, Hash, hash};
+use crate::store::Store;
+use crate::{DocId, FolderSettings, Result, Shelf, Skipped};
+
+/// Each batch is one transaction, during which nobody else writes.
+const BATCH_FILES: usize = 500;
+const BATCH_BYTES: u64 = 16 << 20;
+const CLIENT: &str = "import";
+
+#[derive(Debug, Default)]
+pub struct Imported {
+    pub folder: String,
+    pub added: usize,
+    pub changed: usize,
+    pub deleted: usize,
+    pub unchanged: usize,
+    /// Changed on both sides, and left as they are in the database.
+    pub conflicts: Vec<DocId>,
+    pub skipped: Vec<Skipped>,
+}
+
+/// A path's hashes; `None` is no file.
+#[derive(Default, Clone, Copy)]
+struct Sides {
+    on_disk: Option<(Hash, Stamp)>,
+    stored: Option<Hash>,
+    imported: Option<Hash>,
+}
+
+struct Import<'a> {
+    source: &'a Store,
+    folder: &'a Folder,
+    table: &'a Table,
+    overwrites: bool,
+}
+
+impl Shelf {
+    /// Makes the folder if need be. What it replaces or deletes stays in history. With
+    /// `overwrites`, the file on disk wins a conflict.
+    pub fn import(&self, folder: &FolderSettings, overwrites: bool) -> Result<Imported> {
+        let (team, name) = (self.team_or_refusal()?, folder.address_name()?);
+        let own_dirs: [&Path; 2] = [&team.settings.data_dir, &team.settings.cache_dir];
+        let source = Store::Disk(Disk::open(&folder.path, &own_dirs)?);
+        let mut scan = Scan::default();
+        source.scan("", &mut scan, &mut |_| {})?;
+
+        let sql = "INSERT INTO folders (name) SELECT $1 WHERE $1 NOT IN (SELECT name FROM folders)";
+        team.database.write(|db| db.execute(sql, &[&name]))?;
+        let shelf = self.current()?;
+        let folder = shelf.folder(&name)?;
+        let table = folder.store.table().expect("a team's folders are tables");
+        let import = Import { source: &source, folder, table, overwrites };
+        let mut report = Imported { folder: name, ..Imported::default() };
+        let work = import.compare(scan, &mut report)?;
+        let mut rest = &work[..];
+        while !rest.is_empty() {
+            let sizes = rest.iter().map(|(_, sides)| sides.on_disk.map_or(0, |it| it.1.size));
+            let before_each = sizes.scan(0, |sum, size| Some(std::mem::replace(sum, *sum + size)));
+            let count = before_each.take(BATCH_FILES).take_while(|sum| *sum < BATCH_BYTES).count();
+            let (batch, later) = rest.split_at(count);
+            shelf.record_change(CLIENT, Action::Import, |draft| {
+                import.send(draft, batch, &mut report)
+            })?;
+            rest = later;
+        }
+        Ok(report)
+    }
+}
+
+impl Import<'_> {
+    /// The paths that have changed on disk since the last import.
+    fn compare(&self, scan: Scan, report: &mut Imported) -> Result<Vec<(String, Sides)>> {
+        let mut all = self.stored(&*self.table.database.reader()?, None)?;
+        if scan.files.is_empty() && all.values().any(|sides| sides.imported.is_some()) {
+            refuse!(
+                "{} has no documents, so importing it would delete all of `{}`. Check the path.",
+                self.source.root().display(),
+                self.folder.name
+            );
+        }
+        let mut faults = scan.faults;
+        let hashed = scan.files.into_par_iter().map(|(path, stamp)| {
+            (self.source.read_listed(&path).map(|bytes| hash(&bytes)), path, stamp)
+        });
+        for (hashed, path, stamp) in hashed.collect::<Vec<_>>() {
+            match hashed {
+                Ok(hash) => all.entry(path).or_default().on_disk = Some((hash, stamp)),
+                Err(fault) => faults.push((path, fault.to_string())),
+            }
+        }
+        // What could not be read has not been deleted.
+        all.retain(|path, _| !faults.iter().any(|(unread, _)| is_under(path, unread)));
+        let skipped =
+            |(path, reason): (String, _)| Skipped { id: self.folder.id(&path).to_string(), reason };
+        report.skipped = faults.into_iter().map(skipped).collect();
+
+        let is_same = |sides: &Sides| sides.on_disk.map(|it| it.0) == sides.imported;
+        report.unchanged = all.values().filter(|it| is_same(it) && it.imported.is_some()).count();
+        Ok(all.into_iter().filter(|(_, sides)| !is_same(sides)).collect())
+    }
+
+    fn stored(&self, db: &Connection, only: Option<Vec<&str>>) -> Result<BTreeMap<String, Sides>> {
+        let mut all = BTreeMap::<String, Sides>::new();
+        for table in ["files", "imports"] {
+            let sql = format!("SELECT path, hash FROM {table} WHERE folder = $1");
+            let rows = match &only {
+                Some(paths) => {
+                    db.query(&format!("{sql} AND path = ANY($2)"), &[&self.table.id, paths])?
+                }
+                None => db.query(&sql, &[&self.table.id])?,
+            };
+            for row in rows {
+                let sides = all.entry(row.get(0)).or_default();
+                *(if table == "files" { &mut sides.stored } else { &mut sides.imported }) =
+                    row.get::<_, &[u8]>(1).try_into().ok();
+            }
+        }
+        Ok(all)
+    }
+
+    /// Runs under the write lock, and so looks at the database again.
+    fn send(
+        &self,
+        draft: &mut Draft<'_>,
+        batch: &[(String, Sides)],
+        report: &mut Imported,
+    ) -> Result<()> {
+        let db = draft.ledger.db.postgres().expect("a team's history is in its database");
+        let stored =
+            self.stored(db, Some(batch.iter().map(|(path, _)| path.as_str()).collect()))?;
+        let (mut new, mut paths, mut hashes) = (Vec::new(), Vec::new(), Vec::new());
+        for (path, Sides { on_disk, .. }) in batch {
+            let id = self.folder.id(path);
+            let Sides { stored, imported, .. } = stored.get(path).copied().unwrap_or_default();
+            let content = on_disk.map(|_| self.source.read_listed(path)).transpose();
+            let content = content.map_err(|fault| fault.reading(&id))?;
+            let now = content.as_deref().map(hash);
+            match (content, on_disk) {
+                _ if now == stored => report.unchanged += usize::from(now.is_some()),
+                _ if stored != imported && !self.overwrites => {
+                    report.conflicts.push(id);
+                    continue;
+                }
+                // Like a file that appears in a folder, it replaces nothing, and needs no revision.
+                (Some(content), Some((_, stamp))) if stored.is_none() => {
+                    new.push((path, content, stamp.modified));
+                }
+                (content, _) => {
+                    *(if content.is_some() { &mut report.changed } else { &mut report.deleted }) +=
+                        1;
+                    draft.set(&id, content.map(Into::into), None)?;
+                }
+            }
+            paths.push(path);
+            hashes.push(now.map(Vec::from));
+        }
+        report.added += new.len();
+        let new = new.iter().map(|(path, content, modified)| NewFile {
+            path,
+            content,
+            modified: *modified,
+        });
+        self.table.put(db, &new.collect::<Vec<_>>())?;
+        db.execute(
+            "DELETE FROM imports WHERE folder = $1 AND path = ANY($2)",
+            &[&self.table.id, &paths],
+        )?;
+        let sql = "INSERT INTO imports SELECT $1, path, hash
+            FROM unnest($2::text[], $3::bytea[]) AS new (path, hash) WHERE hash IS NOT NULL";
+        db.execute(sql, &[&self.table.id, &paths, &hashes]).map(drop)
+    }
+}
