@@ -101,6 +101,12 @@ impl Shelf {
         }
     }
 
+    /// About how many files a server has yet to index. It does not wait for them.
+    pub fn backlog(&self) -> usize {
+        let is_waiting = |folder: &Folder| folder.is_behind() || folder.scanned_epoch().is_none();
+        self.0.folders.iter().map(|it| it.unindexed().max(is_waiting(it).into())).sum()
+    }
+
     /// Returns once everything is indexed, converted and embedded.
     pub fn index(&self, on_progress: &(dyn Fn(Progress) + Sync)) -> Result<()> {
         for folder in &self.0.folders {

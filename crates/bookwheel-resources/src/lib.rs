@@ -95,7 +95,9 @@ pub use rmcp::{Json, model::Resource};
 #[cfg(feature = "client")]
 pub use self::client::{Client, ClientError, Data};
 #[cfg(feature = "http")]
-pub use self::transport::http::{HttpOptions, HttpServer};
+pub use self::transport::http::{
+    HttpEndpoint, HttpOptions, HttpRequest, HttpResponse, HttpServer, Site, whole_response,
+};
 pub use self::{
     caller::Caller,
     completion::{CompletionRequest, Completions},

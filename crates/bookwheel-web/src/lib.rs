@@ -14,6 +14,7 @@ mod recent;
 mod saved;
 mod search;
 mod settings;
+mod shared;
 mod text;
 
 use std::sync::Arc;
@@ -26,6 +27,7 @@ pub use poll::Subject;
 pub use saved::{SavedSearch, SavedSearches};
 pub use search::{Country, Found, Kind, MAX_ROWS, Query, Row, Since};
 pub use settings::{Choice, Provider, Reason, Settings};
+pub use shared::SharedText;
 pub use url::Url;
 
 pub struct Web {

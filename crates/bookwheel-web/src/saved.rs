@@ -1,16 +1,13 @@
-//! Saved searches: those in the settings, and those in a file that all processes share.
-//!
-//! A change holds a lock from reading the file to replacing it whole, so readers need none.
+//! Saved searches: those in the settings, and those in a text that all processes share.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::refuse;
 use crate::search::check_text;
+use crate::shared::{SharedFile, SharedText};
 use crate::text::clipped;
 use crate::{Country, Error, Kind, Query, Result, Settings, Since};
 
@@ -45,7 +42,7 @@ struct Stored<Body> {
 /// Names match in any letter case. The methods block.
 pub struct SavedSearches {
     configured: Searches,
-    directory: PathBuf,
+    text: Arc<dyn SharedText>,
 }
 
 impl SavedSearches {
@@ -56,7 +53,9 @@ impl SavedSearches {
         }
         Ok(Self {
             configured: settings.saved_searches.clone(),
-            directory: settings.data_dir.clone(),
+            text: settings.shared_searches.clone().unwrap_or_else(|| {
+                Arc::new(SharedFile(settings.data_dir.join("saved-searches.json")))
+            }),
         })
     }
 
@@ -108,55 +107,35 @@ impl SavedSearches {
         if let Some(known) = known_as(&self.configured, name) {
             refuse!("`{known}` is set under [saved_searches] in config.toml. Change it there.");
         }
-        let path = self.directory.join("saved-searches.lock");
-        let lock = File::options().append(true).read(true).create(true).open(&path);
-        let lock = lock.and_then(|file| file.lock().map(|()| file));
-        let _held = Held(lock.map_err(|cause| Error::State { path, cause })?);
-        let mut searches = self.load()?;
-        let old = known_as(&searches, name).and_then(|known| searches.remove(&known));
-        let outcome = edit(&mut searches, old)?;
-        self.store(searches).map_err(|cause| Error::State { path: self.path(), cause })?;
-        Ok(outcome)
-    }
-
-    fn path(&self) -> PathBuf {
-        self.directory.join("saved-searches.json")
+        let (mut edit, mut outcome) = (Some(edit), None);
+        let updated = self.text.update(&mut |text| {
+            let edit = edit.take()?;
+            let edited = self.parse(text).and_then(|mut searches| {
+                let old = known_as(&searches, name).and_then(|known| searches.remove(&known));
+                Ok((edit(&mut searches, old)?, Stored { version: VERSION, searches }))
+            });
+            let text = edited.as_ref().ok().and_then(|it| serde_json::to_string_pretty(&it.1).ok());
+            outcome = Some(edited.map(|it| it.0));
+            text
+        });
+        updated.map_err(|cause| Error::State { path: self.text.place(), cause })?;
+        outcome.expect("an update that succeeds has called its change")
     }
 
     fn load(&self) -> Result<Searches> {
-        let path = self.path();
-        let bytes = match fs::read(&path) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Searches::new()),
-            Err(cause) => return Err(Error::State { path, cause }),
-            Ok(bytes) => bytes,
-        };
-        let text = bookwheel_convert::text::decode(&bytes).map(|it| it.text).unwrap_or_default();
-        let damaged = |cause| Error::Damaged { path: self.path(), cause };
+        self.parse(
+            self.text.read().map_err(|cause| Error::State { path: self.text.place(), cause })?,
+        )
+    }
+
+    fn parse(&self, text: Option<String>) -> Result<Searches> {
+        let Some(text) = text else { return Ok(Searches::new()) };
+        let damaged = |cause| Error::Damaged { path: self.text.place(), cause };
         let stored: Stored<serde_json::Value> = serde_json::from_str(&text).map_err(damaged)?;
         if stored.version > VERSION {
-            return Err(Error::Newer { path, found: stored.version });
+            return Err(Error::Newer { path: self.text.place(), found: stored.version });
         }
         serde_json::from_value(stored.searches).map_err(damaged)
-    }
-
-    fn store(&self, searches: Searches) -> io::Result<()> {
-        let json = serde_json::to_string_pretty(&Stored { version: VERSION, searches })?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.directory)?;
-        writeln!(file, "{json}")?;
-        file.as_file().sync_all()?;
-        file.persist(self.path())?;
-        #[cfg(unix)]
-        File::open(&self.directory)?.sync_all()?;
-        Ok(())
-    }
-}
-
-struct Held(File);
-
-impl Drop for Held {
-    fn drop(&mut self) {
-        // Closing is not enough while a child that is being spawned shares the descriptor.
-        let _ = self.0.unlock();
     }
 }
 

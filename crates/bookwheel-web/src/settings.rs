@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use url::Url;
 
-use crate::SavedSearch;
+use crate::{SavedSearch, SharedText};
 
 /// The caller reads flags, files and the environment. There is no `Debug`, as it holds keys.
 #[derive(Clone)]
@@ -30,6 +31,8 @@ pub struct Settings {
     pub poll_interval: Duration,
     /// Holds the other saved searches. It must exist.
     pub data_dir: PathBuf,
+    /// Holds them in place of `data_dir`, for servers on several machines.
+    pub shared_searches: Option<Arc<dyn SharedText>>,
     /// The program and arguments that run [`bookwheel_convert::run_worker`].
     pub converter: (PathBuf, Vec<String>),
 }

@@ -7,6 +7,8 @@ use bookwheel_web::{Country, MAX_ROWS, Provider, Since};
 use clap::{ArgGroup, Args, Parser, Subcommand};
 use jiff::Timestamp;
 
+use crate::commands::team;
+
 const EXAMPLES: &str = "Examples:
   bookwheel search --folder ~/notes \"when is the retro?\"
   bookwheel read --folder ~/notes 'leave.md#parental-leave'
@@ -71,6 +73,13 @@ pub enum Command {
         /// The folder's name now [default: the only folder]
         name: Option<String>,
     },
+    /// Copy a folder into a team's database, or send what has changed in it
+    Import(team::Import),
+    /// Copy folders out of a team's database
+    Export(team::Export),
+    /// Make, list and revoke the tokens of a team's server
+    #[command(subcommand)]
+    Token(team::Token),
     #[command(name = WORKER, hide = true)]
     Worker,
 }

@@ -1,5 +1,6 @@
 //! Settings, from flags, the environment and `config.toml`, in that order.
 
+mod team;
 mod web;
 
 use std::path::{Path, PathBuf};
@@ -10,6 +11,8 @@ use etcetera::BaseStrategy;
 use serde::Deserialize;
 use toml::{Table, Value};
 
+use self::team::TeamConfig;
+pub use self::team::{OidcSettings, TeamSettings, is_secure, team_settings};
 use self::web::WebConfig;
 pub use self::web::{is_web_enabled, web_settings};
 use crate::cli::WORKER;
@@ -23,6 +26,7 @@ struct Config {
     search: SearchConfig,
     web: WebConfig,
     saved_searches: Table,
+    team: TeamConfig,
 }
 
 #[derive(Default, Deserialize)]
@@ -76,7 +80,12 @@ pub fn settings(folder_flags: &[String]) -> Outcome<Settings> {
     let mut inbox = config.inbox;
     let mut folders: Vec<_> =
         folder_flags.iter().map(|flag| folder_in_flag(flag, &configured)).collect();
-    if folders.is_empty() {
+    let database = database_url();
+    if database.is_some() && !folders.is_empty() {
+        tracing::warn!(
+            "--folder is ignored, since BOOKWHEEL_DATABASE_URL is set; see `bookwheel import`"
+        );
+    } else if folders.is_empty() {
         folders = configured;
     } else {
         // The configured inbox need not be among the folders that the flags chose.
@@ -86,7 +95,7 @@ pub fn settings(folder_flags: &[String]) -> Outcome<Settings> {
                 .any(|it| it.address_name().is_ok_and(|name| name == inbox.to_lowercase()))
         });
     }
-    if folders.is_empty() {
+    if folders.is_empty() && database.is_none() {
         let path = directories.data.join("notes");
         bookwheel_core::create_private_dir(&path)?;
         folders.push(FolderSettings { path, ..FolderSettings::default() });
@@ -97,13 +106,17 @@ pub fn settings(folder_flags: &[String]) -> Outcome<Settings> {
     };
     Ok(Settings {
         folders,
-        database: variable("BOOKWHEEL_DATABASE_URL"),
+        database,
         inbox,
         model,
         data_dir: directories.data,
         cache_dir: directories.cache,
         converter: converter()?,
     })
+}
+
+pub fn database_url() -> Option<String> {
+    variable("BOOKWHEEL_DATABASE_URL")
 }
 
 /// The program and arguments of a converter process.
@@ -143,7 +156,8 @@ fn read(file: &Path) -> Result<Config, String> {
     let text =
         bookwheel_convert::text::decode(&bytes).ok_or("it is not text; save it as UTF-8")?.text;
     let table: Table = text.parse().map_err(|error: toml::de::Error| error.to_string())?;
-    check_keys(&table, "", &["inbox", "folders", "search", "web", "saved_searches"])?;
+    check_keys(&table, "", &["inbox", "folders", "search", "web", "saved_searches", "team"])?;
+    team::check_team_keys(&table)?;
     web::check_web_keys(&table)?;
     if let Some(Value::Table(search)) = table.get("search") {
         check_keys(search, "search.", &["model"])?;
@@ -186,7 +200,7 @@ fn folder_in_config(name: String, value: Value, base: &Path) -> Result<FolderSet
 }
 
 /// A folder that the config makes read-only stays so, however it is named.
-fn folder_in_flag(flag: &str, configured: &[FolderSettings]) -> FolderSettings {
+pub fn folder_in_flag(flag: &str, configured: &[FolderSettings]) -> FolderSettings {
     let named = flag
         .split_once('=')
         .filter(|(name, _)| !name.contains(['/', '\\']) && !Path::new(flag).exists());

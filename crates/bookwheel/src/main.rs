@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 mod config;
 mod failure;
+mod gateway;
 mod mcp;
 mod report;
 mod terminal;
@@ -21,6 +22,7 @@ fn main() -> ExitCode {
     let cli = cli::Cli::parse();
     // Does nothing unless the build has fail points, as only the tests' does.
     let _fail_points = fail::FailScenario::setup();
-    terminal::start_logging();
+    let is_on_http = matches!(&cli.command, cli::Command::Serve(serve) if serve.http.is_some());
+    terminal::start_logging(is_on_http && config::database_url().is_some());
     commands::run(cli).map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -56,10 +56,14 @@ pub fn note(message: &str) {
     let _ = writeln!(anstream::stderr(), "{FAINT}{}{FAINT:#}", harmless(message));
 }
 
-/// Our own messages go to stderr; the libraries' are left out.
-pub fn start_logging() {
-    let format =
-        tracing_subscriber::fmt::layer().without_time().with_target(false).with_writer(io::stderr);
+/// Our own messages go to stderr. The libraries', which may quote a document, are left out.
+pub fn start_logging(as_json: bool) {
+    let format = tracing_subscriber::fmt::layer().with_target(false).with_writer(io::stderr);
+    let format = format.log_internal_errors(false);
+    let format = match as_json {
+        true => format.json().flatten_event(true).boxed(),
+        false => format.without_time().boxed(),
+    };
     let ours = Targets::new().with_target("bookwheel", LevelFilter::INFO);
-    tracing_subscriber::registry().with(format.log_internal_errors(false)).with(ours).init();
+    tracing_subscriber::registry().with(format).with(ours).init();
 }

@@ -1,5 +1,7 @@
 //! The tokens that callers of a team's server present. Only their hashes are kept.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 use serde::Serialize;
 use tokio_postgres::Row;
@@ -72,6 +74,15 @@ impl Team {
             refuse!("there is no token `{name}`. The tokens are: {names}.");
         }
         Ok(())
+    }
+
+    /// Of all the tokens that have not been revoked.
+    pub fn token_ids(&self) -> Result<HashSet<TokenId>> {
+        let rows = self.database.query("SELECT hash FROM tokens", &[])?;
+        Ok(rows
+            .iter()
+            .filter_map(|row| row.get::<_, &[u8]>(0).try_into().ok().map(TokenId))
+            .collect())
     }
 
     /// `None` if there is no such token, or it has been revoked.

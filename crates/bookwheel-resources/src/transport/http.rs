@@ -4,6 +4,7 @@ mod endpoint;
 mod events;
 mod options;
 mod shortcut;
+mod site;
 
 use std::{convert::Infallible, io, net::SocketAddr, sync::Arc, time::Duration};
 
@@ -12,23 +13,17 @@ use hyper_util::{
     rt::{TokioIo, TokioTimer},
     server::graceful::GracefulShutdown,
 };
-use rmcp::transport::{
-    StreamableHttpService, streamable_http_server::session::local::LocalSessionManager,
-};
 use tokio::{
     net::{TcpListener, ToSocketAddrs},
     task::{JoinHandle, JoinSet},
     time::{sleep, timeout},
 };
-use tokio_util::{
-    sync::{CancellationToken, DropGuard},
-    task::TaskTracker,
-};
+use tokio_util::sync::{CancellationToken, DropGuard};
 
-pub use self::options::HttpOptions;
-use self::{
-    endpoint::Endpoint,
-    shortcut::{Precedent, Shortcut},
+pub use self::{
+    endpoint::HttpEndpoint,
+    options::HttpOptions,
+    site::{HttpRequest, HttpResponse, Site, whole_response},
 };
 use crate::Server;
 
@@ -48,6 +43,13 @@ pub struct HttpServer {
 }
 
 impl HttpServer {
+    /// Serves `site` in the background, on HTTP/1.1 without TLS.
+    pub fn start(listener: TcpListener, site: Arc<impl Site>) -> io::Result<Self> {
+        let (address, stopping) = (listener.local_addr()?, CancellationToken::new());
+        let task = tokio::spawn(listen(listener, site, stopping.clone()));
+        Ok(Self { address, stop_on_drop: stopping.drop_guard(), task })
+    }
+
     /// The address that was bound, with the port that the system chose for port 0.
     pub fn local_addr(&self) -> SocketAddr {
         self.address
@@ -75,39 +77,12 @@ impl<S: Send + Sync + 'static> Server<S> {
         options: HttpOptions,
     ) -> io::Result<HttpServer> {
         let listener = TcpListener::bind(address).await?;
-        let address = listener.local_addr()?;
-        let stopping = CancellationToken::new();
-        let (server, closing) = (self.clone(), stopping.clone());
-        let connect = move || Ok(server.connection_until(closing.clone()));
-        let endpoint = Endpoint {
-            mcp: StreamableHttpService::new(
-                connect,
-                Arc::new(sessions()),
-                options.rmcp_config(address),
-            ),
-            shortcut: Shortcut::new(self),
-            bearer: options.bearer,
-            open_posts: TaskTracker::new(),
-        };
-        let task = tokio::spawn(listen(listener, Arc::new(endpoint), stopping.clone()));
-        Ok(HttpServer { address, stop_on_drop: stopping.drop_guard(), task })
+        let endpoint = HttpEndpoint::new(self, listener.local_addr()?, options);
+        HttpServer::start(listener, Arc::new(endpoint))
     }
 }
 
-/// Sessions that keep no finished answer for a client to fetch again. `rmcp` would keep each for a
-/// minute and look through them all on every message, so that a busy session slows to a crawl.
-fn sessions() -> LocalSessionManager {
-    let mut sessions = LocalSessionManager::default();
-    sessions.session_config.completed_cache_ttl = Duration::ZERO;
-    sessions.session_config.sse_retry = None;
-    sessions
-}
-
-async fn listen<S: Send + Sync + 'static>(
-    listener: TcpListener,
-    endpoint: Arc<Endpoint<S>>,
-    stopping: CancellationToken,
-) {
+async fn listen(listener: TcpListener, site: Arc<impl Site>, stopping: CancellationToken) {
     let graceful = GracefulShutdown::new();
     let mut connections = JoinSet::new();
     while let Some(accepted) = stopping.run_until_cancelled(listener.accept()).await {
@@ -123,10 +98,10 @@ async fn listen<S: Send + Sync + 'static>(
         };
         // Without this, an event can wait 40 ms for the last one's acknowledgment.
         let _ = stream.set_nodelay(true);
-        let (endpoint, precedent) = (endpoint.clone(), Arc::new(Precedent::default()));
+        let (site, precedent) = (site.clone(), Arc::default());
         let service = service_fn(move |request| {
-            let (endpoint, precedent) = (endpoint.clone(), precedent.clone());
-            async move { Ok::<_, Infallible>(endpoint.answer(request, &precedent).await) }
+            let (site, precedent) = (site.clone(), Arc::clone(&precedent));
+            async move { Ok::<_, Infallible>(site.answer(HttpRequest { request, precedent }).await) }
         });
         let connection = http1::Builder::new()
             .timer(TokioTimer::new())
@@ -134,12 +109,6 @@ async fn listen<S: Send + Sync + 'static>(
         connections.spawn(graceful.watch(connection));
     }
     drop(listener);
-    let end_sessions = async {
-        endpoint.open_posts.close();
-        let _ = timeout(REQUEST_GRACE, endpoint.open_posts.wait()).await;
-        // This also ends the sessions' GET streams, which never end by themselves.
-        endpoint.mcp.config.cancellation_token.cancel();
-    };
     let _ =
-        tokio::join!(end_sessions, timeout(REQUEST_GRACE + CONNECTION_GRACE, graceful.shutdown()));
+        tokio::join!(site.finish(), timeout(REQUEST_GRACE + CONNECTION_GRACE, graceful.shutdown()));
 }

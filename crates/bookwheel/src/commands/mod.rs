@@ -6,10 +6,11 @@ mod read;
 mod search;
 mod serve;
 mod status;
+pub mod team;
 mod web;
 
 use bookwheel_core::Shelf;
-use bookwheel_web::{Kind, Provider};
+use bookwheel_web::{Kind, Provider, Web};
 
 use crate::cli::{Cli, Command};
 use crate::failure::Outcome;
@@ -19,7 +20,7 @@ pub fn run(Cli { folders, web: web_flag, command }: Cli) -> Outcome {
     let shelf = || -> Outcome<Shelf> { Ok(Shelf::open(&config::settings(&folders)?)?) };
     let web = |is_needed: bool, providers: &[Provider]| {
         (is_needed || web_flag || config::is_web_enabled()?)
-            .then(|| web::open(providers))
+            .then(|| config::web_settings(providers))
             .transpose()
     };
     match command {
@@ -36,7 +37,9 @@ pub fn run(Cli { folders, web: web_flag, command }: Cli) -> Outcome {
             read::document(&shelf()?, &address)
         }
         Command::Read { address } => {
-            read::resource(shelf()?, web(mcp::is_web_address(&address), &[])?, &address)
+            let shelf = shelf()?;
+            let web = web(mcp::is_web_address(&address), &[])?.map(|it| web::beside(&shelf, it));
+            read::resource(shelf, web.map(Web::new).transpose()?, &address)
         }
         Command::Index => index::run(&shelf()?),
         Command::Status { json } => status::run(&shelf()?, json),
@@ -47,6 +50,9 @@ pub fn run(Cli { folders, web: web_flag, command }: Cli) -> Outcome {
         Command::Relink { old_path, name } => {
             history::relink(&shelf()?, &old_path, name.as_deref())
         }
+        Command::Import(import) => team::import(&import),
+        Command::Export(export) => team::export(&export),
+        Command::Token(token) => team::token(&token),
         Command::Worker => Ok(bookwheel_convert::run_worker()?),
     }
 }

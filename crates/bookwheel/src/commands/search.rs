@@ -1,6 +1,7 @@
 //! `bookwheel search`.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use bookwheel_convert::Format;
 use bookwheel_core::{Filter, Hit, Search, Shelf};
@@ -36,14 +37,7 @@ pub fn run(shelf: &Shelf, given: cli::Search) -> Outcome {
 fn print(out: &mut impl Write, hit: &Hit) -> io::Result<()> {
     let label = report::label(&hit.title, &hit.section);
     writeln!(out, "{STRONG}{}{STRONG:#}  {ADDRESS}{}{ADDRESS:#}", harmless(&label), hit.uri)?;
-    // Editors' terminals open `path:line`, and most others follow the OSC 8 link around it.
-    let here = std::env::current_dir().unwrap_or_default();
-    let path = hit.file.strip_prefix(&here).unwrap_or(&hit.file).to_string_lossy();
-    let link = bookwheel_core::file_url(&hit.file);
-    let has_lines =
-        Format::of(&path).is_none_or(|it| matches!(it, Format::Markdown | Format::Text));
-    let line = if has_lines { format!(":{}", hit.line) } else { String::new() };
-    writeln!(out, "{FAINT}\x1b]8;;{link}\x1b\\{}{line}\x1b]8;;\x1b\\{FAINT:#}", harmless(&path))?;
+    hit.file.as_ref().map_or(Ok(()), |file| print_path(out, file, hit.line))?;
 
     let plain = |text| harmless(text).replace('\n', "\n  ");
     let mut shown = 0;
@@ -61,4 +55,15 @@ fn print(out: &mut impl Write, hit: &Hit) -> io::Result<()> {
         shown = end;
     }
     writeln!(out, "{}\n", plain(&hit.snippet[shown..]))
+}
+
+/// Editors' terminals open `path:line`, and most others follow the OSC 8 link around it.
+fn print_path(out: &mut impl Write, file: &Path, line: usize) -> io::Result<()> {
+    let here = std::env::current_dir().unwrap_or_default();
+    let path = file.strip_prefix(&here).unwrap_or(file).to_string_lossy();
+    let link = bookwheel_core::file_url(file);
+    let has_lines =
+        Format::of(&path).is_none_or(|it| matches!(it, Format::Markdown | Format::Text));
+    let line = if has_lines { format!(":{line}") } else { String::new() };
+    writeln!(out, "{FAINT}\x1b]8;;{link}\x1b\\{}{line}\x1b]8;;\x1b\\{FAINT:#}", harmless(&path))
 }

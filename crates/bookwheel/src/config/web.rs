@@ -84,6 +84,7 @@ pub fn web_settings(provider_flags: &[Provider]) -> Outcome<Settings> {
         poll_interval: time("poll_seconds", poll_seconds, Settings::POLL_INTERVAL)
             .map_err(in_file)?,
         data_dir: directories.data.clone(),
+        shared_searches: None,
         converter: converter()?,
     })
 }

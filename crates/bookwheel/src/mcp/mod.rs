@@ -94,7 +94,7 @@ impl Bookwheel {
         }
         let (shelf, cancel) = (self.shelf.clone(), Cancel::default());
         let _guard = CancelOnDrop(cancel.clone());
-        let outcome = tokio::task::spawn_blocking(move || work(&shelf, &cancel)).await;
+        let outcome = tokio::task::spawn_blocking(move || work(&shelf.current()?, &cancel)).await;
         outcome
             .map_err(|_| ResourceError::failed("Bookwheel failed unexpectedly; its log says how."))?
             .map_err(refusal)

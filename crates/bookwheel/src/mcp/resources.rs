@@ -139,6 +139,7 @@ pub fn content(document: &Document) -> Content {
 
 /// Tells each subscriber whose resource the changes touch.
 pub fn announce(notifier: &Notifier, shelf: &Shelf, changes: &Changes) {
+    let Some(shelf) = &changes.seen_from(shelf) else { return };
     notifier.updated_where(|uri| {
         let after = |prefix: &str| {
             uri.split_at_checked(prefix.len()).filter(|it| it.0.eq_ignore_ascii_case(prefix))
