@@ -4,7 +4,7 @@ pub(crate) mod follow;
 mod readers;
 mod reconcile;
 mod renames;
-mod watch;
+pub(crate) mod watch;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
