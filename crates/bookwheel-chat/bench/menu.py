@@ -3,6 +3,8 @@
 Usage: menu.py BOOKWHEEL [DOCUMENTS]
 """
 
+from __future__ import annotations
+
 import os
 import pty
 import random
@@ -17,7 +19,7 @@ import termios
 import time
 from pathlib import Path
 
-WORDS = "budget hiring roadmap security travel design incident vendor review launch".split()
+WORDS = ["budget", "hiring", "roadmap", "security", "travel", "design", "incident", "vendor"]
 STYLES = re.compile(rb"\x1b\[[0-9;]*m")
 CHOSEN = "› ".encode()
 QUERIES = 30

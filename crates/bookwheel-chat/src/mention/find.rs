@@ -102,7 +102,10 @@ async fn full_address(server: &Server, uri: &str) -> Option<String> {
         let mut ids = complete_document(server, &decoded(name).replace('#', "")).await;
         ids.retain(|id| names(name, id));
         if let [id] = &ids[..] {
-            return Some(format!("{DOCUMENT_SCHEME}{}{fragment}", utf8_percent_encode(id, IN_PATH)));
+            return Some(format!(
+                "{DOCUMENT_SCHEME}{}{fragment}",
+                utf8_percent_encode(id, IN_PATH)
+            ));
         }
     }
     None

@@ -14,7 +14,8 @@ use crate::Args;
 use crate::error::{Error, Result, root_cause};
 
 /// Each goes to its own provider, and to no other program.
-pub const KEY_VARIABLES: [&str; 3] = ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "BOOKWHEEL_CHAT_API_KEY"];
+pub const KEY_VARIABLES: [&str; 3] =
+    ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "BOOKWHEEL_CHAT_API_KEY"];
 const OLLAMA_PORT: u16 = 11434;
 const LOOK_UP_TIME: Duration = Duration::from_secs(5);
 

@@ -54,7 +54,9 @@ impl Answer {
             }
             Output::Plain { written } => {
                 let new = &self.text[*written..];
-                frame.extend(if io::stdout().is_terminal() { inert(new) } else { new.into() }.bytes());
+                frame.extend(
+                    if io::stdout().is_terminal() { inert(new) } else { new.into() }.bytes(),
+                );
                 *written = self.text.len();
             }
             Output::Finished => {}

@@ -112,6 +112,9 @@ impl Keys {
         let tab = ReedlineEvent::UntilFound(vec![ReedlineEvent::MenuNext, open_menu()]);
         let new_line = ReedlineEvent::Edit(vec![EditCommand::InsertNewline]);
         keys.add_binding(KeyModifiers::NONE, KeyCode::Tab, tab);
+        let enter =
+            ReedlineEvent::Multiple(vec![ReedlineEvent::MenuPageNext, ReedlineEvent::Enter]);
+        keys.add_binding(KeyModifiers::NONE, KeyCode::Enter, enter);
         keys.add_binding(KeyModifiers::ALT, KeyCode::Enter, new_line);
         for (key, step) in
             [(KeyCode::Left, ReedlineEvent::Left), (KeyCode::Right, ReedlineEvent::Right)]

@@ -1,5 +1,5 @@
 //! The menu below the input. It looks for choices off the terminal's thread, shows itself only
-//! while it has some, and never lets Enter take a choice that the user has not seen.
+//! while it has some, and lets Enter take one only once the line as typed has been painted.
 
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
@@ -20,7 +20,7 @@ pub const NAME: &str = "choices";
 const ROWS: usize = 8;
 /// Choices that take longer are painted when they come, after the key itself.
 const KEY_PATIENCE: Duration = Duration::from_millis(30);
-const TAB_PATIENCE: Duration = Duration::from_secs(5);
+const CHOICE_PATIENCE: Duration = Duration::from_secs(5);
 /// How often the choices are renewed while a listing loads.
 const RENEWAL: Duration = Duration::from_millis(200);
 
@@ -97,7 +97,11 @@ impl ChoiceMenu {
         if self.search.as_ref().is_none_or(|search| search.text != text) {
             self.start_search(&text);
         }
-        let Some(Search { found, .. }) = &self.search else { return };
+        self.receive(patience);
+    }
+
+    fn receive(&mut self, patience: Duration) {
+        let Some(Search { text, found, .. }) = &self.search else { return };
         let patience = if self.is_stale { patience } else { Duration::ZERO };
         let newest = found.recv_timeout(patience).into_iter().chain(found.try_iter()).last();
         // The list must hold still while the user moves in it.
@@ -148,6 +152,8 @@ impl Menu for ChoiceMenu {
             }
             MenuEvent::MoveDown => self.step(true),
             MenuEvent::MoveUp => self.step(false),
+            // Sent before Enter, whose meaning must not depend on how fast the choices come.
+            MenuEvent::NextPage if !self.values.is_empty() => self.receive(CHOICE_PATIENCE),
             _ => {}
         }
     }
@@ -164,7 +170,7 @@ impl Menu for ChoiceMenu {
         _: &mut dyn Completer,
     ) -> bool {
         if !std::mem::take(&mut self.has_just_opened) {
-            self.follow(editor, TAB_PATIENCE);
+            self.follow(editor, CHOICE_PATIENCE);
             if !self.is_stale {
                 self.replace_in_buffer(editor);
                 self.is_stale = true;
