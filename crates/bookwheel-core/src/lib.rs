@@ -41,6 +41,7 @@ pub use edit::{Edited, Moved, NewDocument, Retag, Retagged, SectionWrite, WriteM
 pub use error::{Error, Result};
 pub use filter::Filter;
 pub use history::OUTSIDE;
+pub use history::checkup::{StrayHistory, Watching};
 pub use history::log::{Extent, LoggedRevision};
 pub use history::restore::{Effect, Restore, Restored};
 pub use moment::parse_moment;

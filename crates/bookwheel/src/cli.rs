@@ -4,12 +4,15 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use bookwheel_web::{Country, MAX_ROWS, Provider, Since};
-use clap::{ArgGroup, Args, Parser, Subcommand};
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueHint};
 use jiff::Timestamp;
+
+use crate::{commands, examples};
 
 use crate::commands::team;
 
 const EXAMPLES: &str = "Examples:
+  bookwheel install claude-code --folder ~/notes
   bookwheel search --folder ~/notes \"when is the retro?\"
   bookwheel read --folder ~/notes 'leave.md#parental-leave'
   bookwheel serve --folder ~/notes --folder work=~/work/notes
@@ -21,7 +24,7 @@ const EXAMPLES: &str = "Examples:
 #[command(name = "bookwheel", version, after_help = EXAMPLES)]
 pub struct Cli {
     /// A folder of documents; can be repeated [default: the folders in config.toml]
-    #[arg(long = "folder", global = true, value_name = "[NAME=]PATH")]
+    #[arg(long = "folder", global = true, value_name = "[NAME=]PATH", value_hint = ValueHint::DirPath)]
     pub folders: Vec<String>,
     /// Let a server search and read the web, and commits come from GitHub
     #[arg(long, global = true)]
@@ -33,27 +36,37 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Serve MCP on stdio, or on HTTP
+    #[command(after_help = examples::SERVE)]
     Serve(Serve),
+    /// Chat with a model, naming documents with @
+    Chat(bookwheel_chat::Args),
     /// Search by words and meaning
+    #[command(after_help = examples::SEARCH)]
     Search(Search),
     /// Search the web
+    #[command(after_help = examples::WEB)]
     Web(Web),
     /// Search recent news
+    #[command(after_help = examples::NEWS)]
     News(Web),
     /// Print a document, a part of one, a web page, or any other resource
+    #[command(after_help = examples::READ)]
     Read {
         /// An id, a file's name, a URL, or an address such as doc://notes/leave.md#sick-days
         address: String,
     },
     /// Index everything now, vectors too
+    #[command(after_help = examples::INDEX)]
     Index,
     /// Show what is indexed, pending and left out
+    #[command(after_help = examples::STATUS)]
     Status {
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
     /// Print a file as Markdown
+    #[command(after_help = examples::CONVERT)]
     Convert {
         file: PathBuf,
         /// Of HTML, keep only the main content, as when a web page is read
@@ -61,12 +74,16 @@ pub enum Command {
         main_content: bool,
     },
     /// Show a document's revisions, or the recent changes in all folders
+    #[command(after_help = examples::HISTORY)]
     History(History),
     /// Undo changes, or go back to a revision
+    #[command(after_help = examples::RESTORE)]
     Restore(Restore),
     /// Erase history for good
+    #[command(after_help = examples::PURGE)]
     Purge(Purge),
     /// Give a folder the history that it had at another path
+    #[command(after_help = examples::RELINK)]
     Relink {
         /// Where the folder was
         old_path: PathBuf,
@@ -74,12 +91,26 @@ pub enum Command {
         name: Option<String>,
     },
     /// Copy a folder into a team's database, or send what has changed in it
+    #[command(after_help = examples::IMPORT)]
     Import(team::Import),
     /// Copy folders out of a team's database
+    #[command(after_help = examples::EXPORT)]
     Export(team::Export),
     /// Make, list and revoke the tokens of a team's server
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples::TOKEN)]
     Token(team::Token),
+    /// Add Bookwheel to a host's config
+    #[command(after_help = examples::INSTALL)]
+    Install(commands::Install),
+    /// Remove Bookwheel from a host's config
+    #[command(after_help = examples::UNINSTALL)]
+    Uninstall(commands::Target),
+    /// Find what is wrong with the set-up, and say how to mend it
+    #[command(after_help = examples::DOCTOR)]
+    Doctor(commands::Doctor),
+    /// Print a shell's completion script
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions { shell: clap_complete::Shell },
     #[command(name = WORKER, hide = true)]
     Worker,
 }

@@ -14,7 +14,7 @@ use toml::{Table, Value};
 use self::team::TeamConfig;
 pub use self::team::{OidcSettings, TeamSettings, is_secure, team_settings};
 use self::web::WebConfig;
-pub use self::web::{is_web_enabled, web_settings};
+pub use self::web::{is_web_enabled, web_settings, web_settings_from};
 use crate::cli::WORKER;
 use crate::failure::{Failure, Outcome};
 
@@ -140,12 +140,25 @@ fn directories() -> Outcome<Directories> {
     }
     let platform = etcetera::base_strategy::choose_native_strategy()
         .map_err(|_| Failure::new("cannot find your home directory. Set BOOKWHEEL_HOME."))?;
-    // On macOS the native place for settings is for property lists only.
-    let config =
-        if cfg!(target_os = "macos") { platform.data_dir() } else { platform.config_dir() };
+    let config = applications_dir(&platform);
     let [config, data, cache] =
         [config, platform.data_dir(), platform.cache_dir()].map(|it| it.join("bookwheel"));
     Ok(Directories { config, data, cache })
+}
+
+/// Where programs keep their settings. On macOS the native place is for property lists only.
+pub fn applications_dir(platform: &impl BaseStrategy) -> PathBuf {
+    if cfg!(target_os = "macos") { platform.data_dir() } else { platform.config_dir() }
+}
+
+/// Where what cannot be rebuilt is kept.
+pub fn data_dir() -> Outcome<PathBuf> {
+    Ok(directories()?.data)
+}
+
+/// Where `config.toml` is, or would be.
+pub fn file() -> Outcome<PathBuf> {
+    Ok(directories()?.config_file())
 }
 
 fn read(file: &Path) -> Result<Config, String> {
@@ -221,7 +234,7 @@ pub fn folder_in_flag(flag: &str, configured: &[FolderSettings]) -> FolderSettin
 }
 
 /// Hosts start servers without a shell, so nothing else expands `~`.
-fn expand(path: &str) -> PathBuf {
+pub fn expand(path: &str) -> PathBuf {
     match (Path::new(path).strip_prefix("~"), env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.into(),

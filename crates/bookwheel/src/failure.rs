@@ -1,5 +1,6 @@
 //! Why a command failed, and the exit status that says so.
 
+use std::fmt;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
@@ -26,6 +27,15 @@ impl Failure {
         let Self::Message(message) = self else { return ExitCode::SUCCESS };
         terminal::error(&message);
         ExitCode::FAILURE
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Message(message) => out.write_str(message),
+            Self::ClosedPipe => out.write_str("a pipe was closed"),
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod config;
+mod examples;
 mod failure;
 mod gateway;
 mod mcp;

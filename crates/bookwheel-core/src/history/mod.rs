@@ -2,6 +2,7 @@
 //! state that cannot be rebuilt, and the only way in which Bookwheel writes a document.
 
 mod blobs;
+pub(crate) mod checkup;
 mod commit;
 pub(crate) mod diff;
 pub(crate) mod draft;

@@ -1,7 +1,11 @@
 //! The commands. Results go to stdout; progress and notes go to stderr.
 
+mod chat;
+mod completions;
+mod doctor;
 mod history;
 mod index;
+mod install;
 mod read;
 mod search;
 mod serve;
@@ -12,6 +16,8 @@ mod web;
 use bookwheel_core::Shelf;
 use bookwheel_web::{Kind, Provider, Web};
 
+pub use self::doctor::Doctor;
+pub use self::install::{Install, Target};
 use crate::cli::{Cli, Command};
 use crate::failure::Outcome;
 use crate::{config, mcp};
@@ -27,6 +33,7 @@ pub fn run(Cli { folders, web: web_flag, command }: Cli) -> Outcome {
         Command::Serve(serve) => {
             serve::run(config::settings(&folders)?, web(false, &serve.providers.names)?, &serve)
         }
+        Command::Chat(given) => chat::run(&folders, &given),
         Command::Search(search) => search::run(&shelf()?, search),
         Command::Web(search) => web::search(search, Kind::Web),
         Command::News(search) => web::search(search, Kind::News),
@@ -53,6 +60,10 @@ pub fn run(Cli { folders, web: web_flag, command }: Cli) -> Outcome {
         Command::Import(import) => team::import(&import),
         Command::Export(export) => team::export(&export),
         Command::Token(token) => team::token(&token),
+        Command::Install(given) => install::install(&folders, web_flag, &given),
+        Command::Uninstall(target) => install::uninstall(&target),
+        Command::Doctor(given) => doctor::run(&folders, web_flag, &given),
+        Command::Completions { shell } => completions::run(shell),
         Command::Worker => Ok(bookwheel_convert::run_worker()?),
     }
 }

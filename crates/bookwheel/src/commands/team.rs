@@ -31,7 +31,7 @@ pub struct Export {
 #[derive(Subcommand)]
 pub enum Token {
     /// Make a token, and print it; it cannot be shown again
-    #[command(group(ArgGroup::new("folders").required(true).multiple(true).args(["read", "write"])))]
+    #[command(group(ArgGroup::new("access").required(true).multiple(true).args(["read", "write"])))]
     Create {
         /// Whose it is; history shows this name
         name: String,

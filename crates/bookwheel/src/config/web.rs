@@ -50,6 +50,14 @@ pub fn is_web_enabled() -> Outcome<bool> {
 
 /// Any `provider_flags` stand in for the config's list.
 pub fn web_settings(provider_flags: &[Provider]) -> Outcome<Settings> {
+    web_settings_from(provider_flags, variable)
+}
+
+/// The same, for a process that has other variables.
+pub fn web_settings_from(
+    provider_flags: &[Provider],
+    variable: impl Fn(&str) -> Option<String>,
+) -> Outcome<Settings> {
     let Loaded { directories, config } = load()?;
     let in_file = |cause| directories.in_config(cause);
     let WebConfig { providers, allow_hosts, base_urls, timeout_seconds, poll_seconds, .. } =
