@@ -49,6 +49,16 @@ impl Entry {
                 && self.args.iter().any(|argument| argument == "serve")
     }
 
+    /// The values given to a flag, as `--flag VALUE` or `--flag=VALUE`.
+    pub fn values_of<'a>(&'a self, flag: &'a str) -> impl Iterator<Item = &'a str> {
+        self.args.iter().enumerate().filter_map(move |(at, word)| {
+            match word.strip_prefix(flag)? {
+                "" => self.args.get(at + 1).map(String::as_str),
+                rest => rest.strip_prefix('='),
+            }
+        })
+    }
+
     /// `None` if a field has the wrong type.
     pub(crate) fn read(host: Host, value: &Value) -> Option<Self> {
         let written = Written::deserialize(value).ok().filter(|_| value.is_object())?;

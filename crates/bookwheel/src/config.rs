@@ -115,6 +115,11 @@ pub fn settings(folder_flags: &[String]) -> Outcome<Settings> {
     })
 }
 
+/// Whether commands without `--folder` fall back on the default folder.
+pub fn names_no_folder() -> bool {
+    database_url().is_none() && load().is_ok_and(|loaded| loaded.config.folders.is_empty())
+}
+
 pub fn database_url() -> Option<String> {
     variable("BOOKWHEEL_DATABASE_URL")
 }

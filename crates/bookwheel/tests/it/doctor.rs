@@ -39,7 +39,8 @@ fn a_sound_setup_has_no_faults() {
     let home = Home::with(&[("a.md", "alpha")]);
     assert_has(&findings(&mut home.command(&["doctor"]), 0), &["bookwheel install HOST"]);
     home.run(&["install", "codex"]);
-    let found = findings(&mut home.command(&["doctor"]), 0);
+    // With no folder in a flag or the config, the host's is meant.
+    let found = findings(home.bare_command().arg("doctor"), 0);
     assert_has(&found, &["1 document", "gives events", "starts, and lists", "answers with"]);
     assert!(found.ends_with("No faults.\n"));
 }

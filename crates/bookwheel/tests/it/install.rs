@@ -170,6 +170,23 @@ fn the_provider_is_pinned_and_its_key_is_copied_only_when_asked() {
     assert!(is_pinned());
 }
 
+#[cfg(unix)]
+#[test]
+fn on_a_terminal_the_keys_are_offered() {
+    use std::io::Write;
+
+    let home = Home::new();
+    for (answer, is_copied) in [("\n", false), ("y\n", true)] {
+        let (mut terminal, its_end) = pty_process::blocking::open().unwrap();
+        let install = pty_process::blocking::Command::new(PROGRAM).env_clear();
+        let install = install.env("HOME", home.path("")).env("BRAVE_API_KEY", "s3cret");
+        let mut child = install.args(["install", "cursor", "--web"]).spawn(its_end).unwrap();
+        terminal.write_all(answer.as_bytes()).unwrap();
+        assert!(child.wait().unwrap().success());
+        assert_eq!(text(&home, CURSOR).contains("s3cret"), is_copied);
+    }
+}
+
 #[test]
 fn a_project_names_the_key_and_never_holds_it() {
     let home = Home::new();

@@ -55,6 +55,15 @@ pub fn check(findings: &mut Findings, places: &Places, trusted: bool) {
     }
 }
 
+/// The `--folder` flags of the first of the user's own entries that has any.
+pub fn served_folders(places: &Places) -> Vec<String> {
+    let own = Config::existing(places).into_iter().filter(|file| file.scope == Scope::User);
+    let entries = own.flat_map(|file| file.entries().unwrap_or_default());
+    let ours = entries.filter(|(name, entry)| is_ours(name, entry) && !entry.has_variables);
+    let mut flags = ours.map(|(_, entry)| entry.values_of("--folder").map(String::from).collect());
+    flags.find(|flags: &Vec<String>| !flags.is_empty()).unwrap_or_default()
+}
+
 struct Installed<'a> {
     file: &'a Config,
     name: &'a str,

@@ -1,5 +1,5 @@
-//! `bookwheel doctor`. Each check goes on from whatever the ones before it found, and none uses
-//! the network.
+//! `bookwheel doctor`. Each check goes on from whatever the ones before it found, and none asks
+//! a provider or downloads a model.
 
 mod findings;
 mod hosts;
@@ -27,6 +27,14 @@ pub struct Doctor {
 
 pub fn run(folders: &[String], has_web_flag: bool, given: &Doctor) -> Outcome {
     let mut findings = Findings::default();
+    let places = environment::places();
+    // Someone who has only run `install --folder` means that folder, and not the default one.
+    let folders = &match &places {
+        Ok(places) if folders.is_empty() && config::names_no_folder() => {
+            hosts::served_folders(places)
+        }
+        _ => folders.to_vec(),
+    };
     match config::settings(folders) {
         Ok(settings) => {
             findings.ok("Config", describe_config()?);
@@ -34,7 +42,7 @@ pub fn run(folders: &[String], has_web_flag: bool, given: &Doctor) -> Outcome {
                 folders.iter().map(|it| format!(" --folder {}", quoted(it))).collect();
             let has_shelf = shelf::check(&mut findings, settings.clone(), &flags);
             if providers::check(&mut findings, has_web_flag) && has_shelf {
-                check_server(&mut findings, folders, &settings);
+                check_server(&mut findings, folders, &settings, has_web_flag);
             }
         }
         Err(failure) => {
@@ -43,7 +51,7 @@ pub fn run(folders: &[String], has_web_flag: bool, given: &Doctor) -> Outcome {
             findings.fault("Config", failure, fix);
         }
     }
-    match environment::places() {
+    match places {
         Ok(places) => hosts::check(&mut findings, &places, given.project),
         Err(failure) => findings.note("Hosts", failure, "set HOME, to have the hosts checked."),
     }
@@ -57,9 +65,15 @@ fn describe_config() -> Outcome<String> {
 }
 
 /// Tries the entry that `install` would write.
-fn check_server(findings: &mut Findings, folders: &[String], settings: &Settings) {
+fn check_server(
+    findings: &mut Findings,
+    folders: &[String],
+    settings: &Settings,
+    has_web_flag: bool,
+) {
     let start = || -> Outcome<usize> {
         let mut entry = install::entry(&env::current_exe()?, folders, settings)?;
+        entry.args.extend(has_web_flag.then(|| "--web".into()));
         entry.keys.extend(settings.database.clone().map(|url| (install::DATABASE_URL.into(), url)));
         probe::probe(&entry, &env::temp_dir()).map_err(Failure::new)
     };

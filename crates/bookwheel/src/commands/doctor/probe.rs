@@ -37,15 +37,16 @@ const INHERITED: [&str; 12] = [
 
 /// The number of tools that the server lists, or else what went wrong, with no key in it.
 pub fn probe(entry: &Entry, directory: &Path) -> Result<usize, String> {
-    let inherited = INHERITED.into_iter().chain(entry.forwarded.iter().map(String::as_str));
+    let forwarded = entry.forwarded.iter().filter_map(|it| Some((it.clone(), env::var(it).ok()?)));
+    let keys: Vec<_> = forwarded.chain(entry.keys.clone()).collect();
     let mut command = Command::new(&entry.command);
     command.args(&entry.args).current_dir(directory).env_clear();
-    command.envs(inherited.filter_map(|name| Some((name, env::var_os(name)?))));
+    command.envs(INHERITED.into_iter().filter_map(|name| Some((name, env::var_os(name)?))));
     // A check must not begin a download that it will cut short.
-    command.envs(&entry.settings).envs(&entry.keys).env("HF_HUB_OFFLINE", "1");
+    command.envs(&entry.settings).envs(keys.clone()).env("HF_HUB_OFFLINE", "1");
 
     block_on(run(command)).map_err(|failure| failure.to_string())?.map_err(|error| {
-        let keys = entry.keys.iter().filter(|(name, key)| !is_setting(name) && !key.is_empty());
+        let keys = keys.iter().filter(|(name, key)| !is_setting(name) && !key.is_empty());
         keys.fold(error.to_string(), |text, (name, key)| text.replace(key, &format!("[{name}]")))
     })
 }

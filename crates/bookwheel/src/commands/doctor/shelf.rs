@@ -82,14 +82,14 @@ fn explain(findings: &mut Findings, settings: &Settings, error: Error) {
 
 fn check_folder(findings: &mut Findings, folder: &FolderStatus, flags: &str) {
     let FolderStatus { name, path, .. } = folder;
-    let what = format!("`{name}` at {path}{}", if folder.read_only { " (read-only)" } else { "" });
+    let what = format!("`{name}`, {path}{}", if folder.read_only { ", read-only" } else { "" });
     match &folder.problem {
         Some(problem) => {
             findings.fault("Folder", problem, format!("check that {path} can be read."))
         }
         None if folder.documents + folder.pending == 0 => {
             let fix = "put documents in it, or choose another with --folder or in config.toml.";
-            findings.note("Folder", format!("{what} has no documents"), fix);
+            findings.note("Folder", format!("{what}, has no documents"), fix);
         }
         None => findings.ok("Folder", what),
     }

@@ -42,7 +42,8 @@ impl KeyFlags {
         let offered: Vec<_> =
             at_hand.filter(|(name, key)| old.keys.get(name) != Some(key)).collect();
         if offered.is_empty() {
-            let note = "This shell has no new key that the entry needs. The web's need --web.";
+            let note =
+                "This shell has no new key for the entry. A provider's is copied only with --web.";
             return Ok(self.with_keys.then(|| note.into()));
         }
         let names = offered.iter().map(|(name, _)| &**name).collect::<Vec<_>>().join(", ");

@@ -8,9 +8,7 @@ use crate::failure::Outcome;
 
 /// The providers that an entry's flags name.
 pub fn pinned(entry: &Entry) -> Vec<Provider> {
-    let words: Vec<_> = entry.args.iter().flat_map(|word| word.splitn(2, '=')).collect();
-    let flags = words.windows(2).filter(|pair| pair[0] == "--provider");
-    flags.filter_map(|pair| pair[1].parse().ok()).collect()
+    entry.values_of("--provider").filter_map(|name| name.parse().ok()).collect()
 }
 
 /// Pins the providers in `entry`, which is to replace `old`, and gives them.
