@@ -52,7 +52,7 @@ pub(crate) struct Reading {
 
 /// Every way to understand a reference, likeliest first: `#` and `%` may be part of a file's name.
 pub(crate) fn readings(reference: &str) -> Vec<Reading> {
-    let address = strip_scheme(reference);
+    let address = strip_scheme(reference).or(reference.strip_prefix("file://"));
     let literal = address.unwrap_or(reference);
     let (name, fragment) = literal.split_once('#').unwrap_or((literal, ""));
     let as_address = reading(&decode(name), &decode(fragment));
@@ -63,6 +63,12 @@ pub(crate) fn readings(reference: &str) -> Vec<Reading> {
         let marks = text.rmatch_indices('#').take(4);
         all.extend(marks.map(|(at, _)| reading(&text[..at], &decode(&text[at + 1..]))));
     }
+    let in_wiki_link = literal.strip_prefix("[[").and_then(|it| it.strip_suffix("]]"));
+    all.extend(in_wiki_link.and_then(|it| it.split('|').next()).map(|it| {
+        let (name, fragment) = it.split_once('#').unwrap_or((it, ""));
+        reading(name, fragment)
+    }));
+    all.extend(literal.contains('\\').then(|| reading(&name.replace('\\', "/"), fragment)));
     all.push(as_address);
     all.dedup();
     all
@@ -83,7 +89,7 @@ pub fn strip_scheme(text: &str) -> Option<&str> {
 
 /// Whether the text is a document's id or address, rather than the address of something else.
 pub fn is_document_reference(text: &str) -> bool {
-    strip_scheme(text).is_some() || !text.contains("://")
+    strip_scheme(text).is_some() || text.starts_with("file://") || !text.contains("://")
 }
 
 /// The `file://` URL of an absolute path.

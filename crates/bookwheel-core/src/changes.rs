@@ -74,7 +74,7 @@ impl Announcer {
             return;
         };
         let mut unmatched: HashMap<&str, &Record> =
-            before.documents().map(|it| (&*it.path, it)).collect();
+            before.documents_apart_from(&now).map(|it| (&*it.path, it)).collect();
         let mut changes = Changes {
             folder: self.folder.name.clone(),
             snapshots: vec![before.clone(), now.clone()],
@@ -88,7 +88,8 @@ impl Announcer {
             changes.list |= earlier.is_none_or(|earlier| earlier.title != record.title);
             changes.tags |= earlier.map_or(&[][..], |earlier| &earlier.tags) != record.tags;
         };
-        now.documents().for_each(|record| note(record, unmatched.remove(&*record.path)));
+        now.documents_apart_from(&before)
+            .for_each(|record| note(record, unmatched.remove(&*record.path)));
         unmatched.into_values().for_each(|record| note(record, None));
         if changes.list || changes.tags || !changes.documents.is_empty() {
             (self.listener)(&changes);

@@ -44,7 +44,14 @@ impl Shelf {
                 }
             }
         }
-        if let Some(target) = pick(&names, &ids)? {
+        let picked = pick(&names, &ids);
+        let is_literal = |target: &Target| names.iter().any(|it| it.name == target.id.path);
+        if !picked.as_ref().is_ok_and(|target| target.as_ref().is_some_and(is_literal))
+            && let Some(former) = self.resolve_former(&names)
+        {
+            return former;
+        }
+        if let Some(target) = picked? {
             return Ok(target);
         }
         // That look at the folders may have shown a rename.
@@ -53,6 +60,28 @@ impl Shelf {
         }
         let asked = &names[names.len() - 1].name;
         Err(refusal.map_or_else(|| self.all_ids().map(|ids| not_found(asked, &ids)), Ok)?)
+    }
+
+    /// A name that a document had, to the letter, still means that one and no lookalike. Otherwise
+    /// a repeated deletion would take a second document.
+    fn resolve_former(&self, names: &[Reading]) -> Option<Result<Target>> {
+        names.iter().find_map(|Reading { name, fragment }| {
+            let in_any = self.0.folders.iter().map(|folder| folder.id(name));
+            let places: Vec<_> = self.full_id(name).into_iter().chain(in_any).collect();
+            if places.iter().any(|id| matches!(self.find(id), Ok(Some(_)))) {
+                return None;
+            }
+            let old = places.into_iter().find(|id| self.0.history.knows(id))?;
+            let moved = self.0.history.forward(&old).and_then(|new| self.find(&new).ok()?);
+            let moved =
+                moved.map(|id| Target { id, fragment: fragment.clone(), moved_from: Some(old) });
+            Some(
+                moved.ok_or_else(|| Error::NotFound {
+                    asked: name.clone(),
+                    suggestions: Vec::new(),
+                }),
+            )
+        })
     }
 
     /// Without the index: by the full id, or by the id that the document had before a move.
@@ -86,6 +115,11 @@ impl Shelf {
         }
         let names = readings(reference);
         let mut known = self.0.history.documents()?;
+        let is_literal =
+            |id: &DocId| names.iter().any(|it| it.name == id.path || it.name == id.to_string());
+        if known.iter().any(is_literal) {
+            known.retain(is_literal);
+        }
         known
             .retain(|id| self.folder(&id.folder).is_ok_and(|it| it.store.admits(&id.path).is_ok()));
         let moved_then_deleted = || {

@@ -1,10 +1,12 @@
 //! The command line, declared once for parsing and help.
 
+use std::ffi::OsString;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use bookwheel_web::{Country, MAX_ROWS, Provider, Since};
-use clap::{ArgGroup, Args, Parser, Subcommand, ValueHint};
+use clap::error::ErrorKind;
+use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand, ValueHint};
 use jiff::Timestamp;
 
 use crate::{commands, examples};
@@ -31,6 +33,23 @@ pub struct Cli {
     pub web: bool,
     #[command(subcommand)]
     pub command: Command,
+}
+
+impl Cli {
+    /// Exits on wrong usage.
+    pub fn read() -> Self {
+        let cli = Self::parse();
+        // Of a flag that stands both before and after the command, clap keeps only the latter.
+        let flags = std::env::args_os().take_while(|it| it != "--");
+        let is_folder = |it: &OsString| {
+            it.as_encoded_bytes().split(|byte| *byte == b'=').next() == Some(b"--folder")
+        };
+        if flags.filter(is_folder).count() > cli.folders.len() {
+            let advice = "give every --folder after the command";
+            Self::command().error(ErrorKind::ArgumentConflict, advice).exit();
+        }
+        cli
+    }
 }
 
 #[derive(Subcommand)]
@@ -197,7 +216,7 @@ pub struct History {
     /// A document, which may have been deleted
     pub id: Option<String>,
     /// How many revisions to show, the newest first
-    #[arg(long, short = 'n', value_name = "N", default_value_t = 20)]
+    #[arg(long, short = 'n', value_name = "N", default_value_t = 20, value_parser = up_to(i32::MAX as usize))]
     pub limit: usize,
     /// Print JSON
     #[arg(long)]

@@ -173,7 +173,17 @@ fn read(file: &Path) -> Result<Config, String> {
     };
     let text =
         bookwheel_convert::text::decode(&bytes).ok_or("it is not text; save it as UTF-8")?.text;
-    let table: Table = text.parse().map_err(|error: toml::de::Error| error.to_string())?;
+    let advice = if text.contains('\\') { "Put a path with `\\` in single quotes." } else { "" };
+    let table: Table = text.parse().map_err(|error: toml::de::Error| format!("{error}{advice}"))?;
+    if table.contains_key("model") {
+        return Err(
+            "`model` is not a setting. The nearest is `search.model`: put it below [search]."
+                .into(),
+        );
+    }
+    if table.get("folders").is_some_and(|folders| !folders.is_table()) {
+        return Err("`folders` must be a table: below [folders], write notes = \"~/notes\".".into());
+    }
     check_keys(&table, "", &["inbox", "folders", "search", "web", "saved_searches", "team"])?;
     team::check_team_keys(&table)?;
     web::check_web_keys(&table)?;
@@ -198,6 +208,13 @@ fn check_keys(table: &Table, prefix: &str, known: &[&str]) -> Result<(), String>
 /// A relative path starts at the config's own directory, since hosts start servers anywhere.
 fn folder_in_config(name: String, value: Value, base: &Path) -> Result<FolderSettings, String> {
     let FolderConfig { path, read_only } = match value {
+        Value::String(path)
+            if name == "inbox" && !base.join(expand(&path)).is_dir() && !path.contains('/') =>
+        {
+            return Err(
+                "`inbox` is below [folders], where it names a folder. Move it to the top.".into()
+            );
+        }
         Value::String(path) => FolderConfig { path, read_only: false },
         Value::Table(table) => {
             check_keys(&table, &format!("folders.{name}."), &["path", "read_only"])?;
@@ -209,6 +226,9 @@ fn folder_in_config(name: String, value: Value, base: &Path) -> Result<FolderSet
             ));
         }
     };
+    if path.trim().is_empty() {
+        return Err(format!("`folders.{name}` is empty. Give the folder's path."));
+    }
     Ok(FolderSettings {
         name: Some(name),
         path: base.join(expand(&path)),
@@ -219,6 +239,11 @@ fn folder_in_config(name: String, value: Value, base: &Path) -> Result<FolderSet
 
 /// A folder that the config makes read-only stays so, however it is named.
 pub fn folder_in_flag(flag: &str, configured: &[FolderSettings]) -> FolderSettings {
+    let is_meant =
+        |it: &&FolderSettings| it.name.as_deref() == Some(flag) && !Path::new(flag).exists();
+    if let Some(by_name) = configured.iter().find(is_meant) {
+        return by_name.clone();
+    }
     let named = flag
         .split_once('=')
         .filter(|(name, _)| !name.contains(['/', '\\']) && !Path::new(flag).exists());

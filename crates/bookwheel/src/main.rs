@@ -12,15 +12,13 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 /// Indexing and converting make many small allocations on several threads, and the system's
 /// allocator is slower at those and keeps the memory afterwards.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let cli = cli::Cli::parse();
+    let cli = cli::Cli::read();
     // Does nothing unless the build has fail points, as only the tests' does.
     let _fail_points = fail::FailScenario::setup();
     let is_on_http = matches!(&cli.command, cli::Command::Serve(serve) if serve.http.is_some());

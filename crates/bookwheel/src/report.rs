@@ -58,6 +58,9 @@ pub fn notes(search: &Search, results: &SearchResults) -> Vec<String> {
         filter.path.is_some() || !filter.tags.is_empty() || filter.changed_after.is_some();
     let nothing = match (results.hits.is_empty(), search.offset, is_filtered) {
         (false, ..) => None,
+        _ if results.is_shelf_empty => Some(
+            "No results: there are no documents yet. Name a folder with --folder or in config.toml, or add a document.",
+        ),
         (_, 1.., _) => Some("No more results."),
         (.., true) => {
             Some("No results: nothing within the filters matches. Try other words, or no filters.")

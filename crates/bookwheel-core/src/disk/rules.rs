@@ -36,6 +36,8 @@ pub enum Exclusion {
     Link,
     #[error("it is a pipe, a socket or a device")]
     Special,
+    #[error("it is an editor's backup or lock; a `!` line in .bookwheelignore would bring it back")]
+    Backup,
     #[error("it is one of Bookwheel's own files")]
     Own,
     #[error("it lies over {MAX_DEPTH} directories deep")]
@@ -102,6 +104,11 @@ impl Rules {
         if name.eq_ignore_ascii_case(".git") {
             return Some(Exclusion::Hidden);
         }
+        // As Vim, Word and Emacs name them.
+        let is_backup = !is_directory
+            && (name.ends_with('~')
+                || name.starts_with("~$")
+                || (name.starts_with('#') && name.ends_with('#')));
         let verdict = |file: usize, rule| {
             scope.levels.iter().rev().find_map(|level| {
                 match level.matchers[file].matched(&path[level.prefix_length..], is_directory) {
@@ -113,6 +120,7 @@ impl Rules {
         };
         verdict(0, Exclusion::Bookwheelignore)
             .or(scope.inherited.or(name.starts_with('.').then_some(Exclusion::Hidden)).map(Some))
+            .or(is_backup.then_some(Some(Exclusion::Backup)))
             .or_else(|| verdict(1, Exclusion::Ignore))
             .or_else(|| verdict(2, Exclusion::Gitignore))
             .flatten()

@@ -78,6 +78,11 @@ fn read_body(text: &str, found: &mut Structure) {
                 let number = html.strip_prefix("<!-- page ").and_then(|it| it.split_once(" -->"));
                 let number = number.and_then(|(number, _)| number.parse().ok());
                 found.pages.extend(number.map(|number| (number, range.start)));
+                found.links.extend(html_links(text, range));
+            }
+            Event::InlineHtml(_) => {
+                found.links.extend(html_links(text, range));
+                extend_heading(&mut heading, &event);
             }
             _ => extend_heading(&mut heading, &event),
         }
@@ -149,6 +154,18 @@ fn wiki_link(text: &str, within: Range<usize>) -> Option<Link> {
     let padded = text[start..start + length].trim_end_matches(['\\', ' ']);
     let target = start + padded.len() - padded.trim_start().len()..start + padded.len();
     (!target.is_empty()).then_some(Link { is_wiki: true, target })
+}
+
+fn html_links(text: &str, source: Range<usize>) -> Vec<Link> {
+    let html = &text[source.clone()];
+    let values = html.match_indices('=').filter_map(|(at, _)| {
+        let is_link = [" href", " src"].iter().any(|name| html[..at].ends_with(name));
+        let quote = html.get(at + 1..at + 2).filter(|it| is_link && ["\"", "'"].contains(it))?;
+        let (target, _) = html[at + 2..].split_once(quote)?;
+        let value = source.start + at + 1;
+        markdown_link(text, value..value + 1 + target.len(), quote, target)
+    });
+    values.collect()
 }
 
 /// Finds the target that follows `opener` in a link's source. The parser does not say where it is.

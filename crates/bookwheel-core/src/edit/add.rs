@@ -4,7 +4,7 @@ use bookwheel_convert::Format;
 
 use super::tags::{checked_tags, retagged};
 use super::{check_editable, encode};
-use crate::address::{join, readings, strip_scheme};
+use crate::address::{join, loose, readings, strip_scheme};
 use crate::document::front_matter::{FrontMatter, scalar};
 use crate::document::{Structure, lines};
 use crate::error::refuse;
@@ -34,6 +34,12 @@ impl Shelf {
         let place = self.new_id(readings(path)[0].name.trim_end_matches('/'), path)?;
         let format = Format::of(&place.path).filter(|_| !path.ends_with('/'));
         let text = match format {
+            // A title above TOML front matter would break it.
+            None | Some(Format::Markdown)
+                if new.content.starts_with("+++") && new.tags.is_empty() =>
+            {
+                new.content.to_owned()
+            }
             None | Some(Format::Markdown) => {
                 retagged(&titled(new.content, title), &checked_tags(new.tags)?, &[])?
             }
@@ -77,11 +83,19 @@ impl Shelf {
 }
 
 fn free_name(draft: &Draft<'_>, directory: &DocId, stem: &str) -> Result<DocId> {
+    // Names that differ in letter case alone collide on macOS and Windows.
+    let snapshot = draft.ledger.folder(directory).1.snapshot().ok();
+    let start = loose(&join(&directory.path, stem));
+    let paths = snapshot.iter().flat_map(|it| it.under(&directory.path)).map(|it| &it.path);
+    let alike: Vec<_> =
+        paths.filter(|it| it.len() >= start.len() && loose(it).starts_with(&start)).collect();
     let mut number = 1;
     loop {
         let name = if number == 1 { format!("{stem}.md") } else { format!("{stem}-{number}.md") };
         let id = DocId::new(&directory.folder, &join(&directory.path, &name));
-        if !draft.is_taken(&id)? {
+        if !draft.is_taken(&id)?
+            && alike.iter().all(|it| **it == id.path || loose(it) != loose(&id.path))
+        {
             return Ok(id);
         }
         number += 1;

@@ -43,6 +43,15 @@ impl Shelf {
         if from == to {
             refuse!("{from} is already there.");
         }
+        let (old, new) = (Format::of(&from.path), Format::of(&to.path));
+        let is_text = |format: Option<Format>| {
+            format.is_none_or(|it| matches!(it, Format::Markdown | Format::Text))
+        };
+        if old != new && old.is_some() && !(is_text(old) && is_text(new)) {
+            refuse!(
+                "moving does not convert, so {from} could not be read as {to}. Keep its ending."
+            );
+        }
         self.look_again()?;
         let catalogs = self.catalogs(&Cancel::default())?;
         let before = Names::of(&catalogs);

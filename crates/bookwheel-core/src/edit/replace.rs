@@ -83,8 +83,13 @@ fn check(id: &DocId, text: &str, old: &str, found: &[Range<usize>], all: bool) -
     let text = lines::without_lone_cr(text);
     if found.is_empty() {
         let wanted = old.lines().map(str::trim).max_by_key(|line| line.len()).unwrap_or("");
-        let likeness = |line: &str| {
-            if line.contains(wanted) { 1.0 } else { strsim::sorensen_dice(line, wanted) }
+        // Curly quotes, dashes and odd spaces are the usual difference.
+        let letters = |text: &str| text.replace(|it: char| !it.is_alphanumeric(), "");
+        let wanted_letters = Some(letters(wanted)).filter(|it| !it.is_empty());
+        let likeness = |line: &str| match &wanted_letters {
+            _ if line.contains(wanted) => 1.0,
+            Some(wanted) if letters(line).contains(wanted) => 0.9,
+            _ => strsim::sorensen_dice(line, wanted),
         };
         let candidates = text.lines().zip(1..).take(50_000).filter(|(line, _)| line.len() < 1000);
         let nearest = candidates.map(|(line, number)| (likeness(line), number, line));

@@ -105,9 +105,15 @@ fn written(
         part => part?,
     };
     let start = part.range.start;
-    let filled = start + text[part.range.clone()].trim_end().len();
+    // Text that is appended belongs to the heading itself, and not to its last subsection.
+    let is_own_text =
+        write.mode == WriteMode::Append && Structure::of(&content, is_markdown).sections.is_empty();
+    let mut inner = structure.sections.iter().map(|it| it.range.start).filter(|it| *it > start);
+    let own_end =
+        inner.next().filter(|_| is_own_text).map_or(part.range.end, |it| it.min(part.range.end));
+    let filled = start + text[start..own_end].trim_end().len();
     // The blank lines that close the part stay where they are.
-    let last = lines::next(&lines::without_lone_cr(text), filled).min(part.range.end);
+    let last = lines::next(&lines::without_lone_cr(text), filled).min(own_end);
     let Some(section) = part.section else {
         return Ok(match write.mode {
             WriteMode::Append => {

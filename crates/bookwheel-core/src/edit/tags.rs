@@ -114,6 +114,9 @@ pub(super) fn checked_tags(tags: &[String]) -> Result<Vec<String>> {
 
 /// New tags go in the front matter. `remove` is in normal form; a tag in both lists stays.
 pub(super) fn retagged(text: &str, add: &[String], remove: &[String]) -> Result<String> {
+    if text.lines().next().is_some_and(|first| first.trim_end() == "+++") {
+        refuse!("its front matter is TOML, and only YAML can be retagged. Edit its text instead.");
+    }
     let is_removed = |tag: &str| {
         remove.contains(&normal_tag(tag)) && !add.iter().any(|it| normal_tag(it) == normal_tag(tag))
     };

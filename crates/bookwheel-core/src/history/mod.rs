@@ -121,6 +121,14 @@ impl History {
         self.exists().then(|| self.read(|ledger| ledger.forward(from)).ok()?)?
     }
 
+    /// Whether a document was last at `place`, or has moved from there to one that is in view.
+    pub fn knows(&self, place: &DocId) -> bool {
+        let knows = |ledger: &Ledger| {
+            Ok(ledger.document_at(place)?.is_some() || ledger.forward(place)?.is_some())
+        };
+        self.exists() && self.read(knows).unwrap_or(false)
+    }
+
     /// The last known place of each document that has a history.
     pub fn documents(&self) -> Result<Vec<DocId>> {
         let condition = "WHERE EXISTS (SELECT 1 FROM revisions WHERE document = documents.id)";

@@ -6,6 +6,7 @@
 
 pub(crate) mod entry;
 mod files;
+pub(crate) mod language;
 pub(crate) mod schema;
 pub(crate) mod snapshot;
 pub(crate) mod words;

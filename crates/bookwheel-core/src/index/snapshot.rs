@@ -65,6 +65,21 @@ impl Snapshot {
         self.records().filter(|record| record.state != State::Binary)
     }
 
+    /// The documents that `other` does not hold at the same place, which takes in all that differ.
+    pub fn documents_apart_from<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a Record> {
+        self.parts().flat_map(|(segment, reader)| {
+            let twin = other.parts().find(|(it, _)| it.id == segment.id).map(|(_, twin)| twin);
+            let is_same = twin.is_some_and(|twin| twin.num_docs() == reader.num_docs());
+            let files = if is_same { &[][..] } else { &segment.files };
+            let apart = files.iter().filter(move |(record, passage)| {
+                !reader.is_deleted(*passage)
+                    && twin.is_none_or(|twin| twin.is_deleted(*passage))
+                    && record.state != State::Binary
+            });
+            apart.map(|(record, _)| record)
+        })
+    }
+
     /// The records at or under `path`.
     pub fn under<'a>(&'a self, path: &str) -> impl Iterator<Item = &'a Record> {
         self.starting_with(path).filter(move |record| is_under(&record.path, path))

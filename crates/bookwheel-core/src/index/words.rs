@@ -12,8 +12,10 @@ use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use super::language::Language;
+
 /// Longer words are hashes or encoded data; their start is enough to find them.
-const MAX_WORD_BYTES: usize = 96;
+pub(super) const MAX_WORD_BYTES: usize = 96;
 const MAX_REMEMBERED: usize = 100_000;
 
 /// The ranges of a text's words. An unspaced character's range takes in the one after it.
@@ -214,6 +216,9 @@ pub(crate) struct Stream<'a> {
     analyzer: &'a mut Analyzer,
     words: Words<'a>,
     waiting: Range<usize>,
+    language: Option<Language>,
+    /// The word's term in that language, and with the first word the language's mark.
+    foreign: Vec<String>,
 }
 
 impl Tokenizer for Analyzer {
@@ -221,7 +226,8 @@ impl Tokenizer for Analyzer {
 
     fn token_stream<'a>(&'a mut self, text: &'a str) -> Stream<'a> {
         self.token.reset();
-        Stream { analyzer: self, words: words(text), waiting: 0..0 }
+        let language = Language::of(text);
+        Stream { analyzer: self, words: words(text), waiting: 0..0, language, foreign: Vec::new() }
     }
 }
 
@@ -229,9 +235,20 @@ impl TokenStream for Stream<'_> {
     #[inline]
     fn advance(&mut self) -> bool {
         if self.waiting.is_empty() {
-            let Some(word) = self.words.next() else { return false };
-            self.waiting = self.analyzer.look_up(&self.words.text[word]);
+            if let Some(term) = self.foreign.pop() {
+                self.analyzer.token.text = term;
+                return true;
+            }
+            let Some(word) = self.words.next().map(|word| &self.words.text[word]) else {
+                return false;
+            };
+            self.waiting = self.analyzer.look_up(word);
             self.analyzer.token.position = self.analyzer.token.position.wrapping_add(1);
+            if let Some(language) = self.language {
+                self.foreign
+                    .extend((self.analyzer.token.position == 0).then(|| language.mark().into()));
+                self.foreign.extend((!language.is_stop_word(word)).then(|| language.term(word)));
+            }
         }
         self.analyzer.token.text.clear();
         self.analyzer.token.text.push_str(&self.analyzer.terms[self.waiting.start]);

@@ -118,12 +118,9 @@ impl Model {
         self.tokens(word, false).map_or(usize::MAX, |tokens| tokens.len())
     }
 
-    /// Whether the model can tell texts in this one's script apart at all.
-    pub fn reads_script_of(&self, text: &str) -> bool {
+    pub fn is_multilingual(&self) -> bool {
         const LARGEST_ENGLISH_VOCABULARY: u32 = 60_000;
-        let latin = text.chars().filter(|it| it.is_alphabetic() && *it < '\u{250}').count();
-        2 * latin >= text.chars().filter(|it| it.is_alphabetic()).count()
-            || self.tokenizer.id_to_token(LARGEST_ENGLISH_VOCABULARY).is_some()
+        self.tokenizer.id_to_token(LARGEST_ENGLISH_VOCABULARY).is_some()
     }
 
     pub fn embed_query(&self, query: &str) -> Outcome<Vec<f32>> {

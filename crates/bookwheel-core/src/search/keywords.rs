@@ -27,8 +27,8 @@ pub(super) struct Keywords {
     /// By shard, then by passage.
     evidence: Vec<Vec<Evidence>>,
     phrases: u16,
-    /// By keyword: its share of the query, and whether any passage has it.
-    pub shares: Vec<(f32, bool)>,
+    /// Each keyword's share of the query.
+    pub shares: Vec<f32>,
 }
 
 struct Statistics<'a>(&'a [Catalog<'a>]);
@@ -49,7 +49,7 @@ impl Bm25StatisticsProvider for Statistics<'_> {
     }
 
     fn doc_freq(&self, term: &Term) -> tantivy::Result<u64> {
-        self.sum(|searcher| searcher.doc_freq(term))
+        super::passages_with(self.0, term)
     }
 }
 
@@ -66,13 +66,17 @@ impl Keywords {
         let mut evidence: Vec<_> = shards.iter().map(blank).collect();
         let fields = [(FIELDS.body, 1.0), (FIELDS.head, query.weights().head)];
 
-        for (clause, number) in query.clauses.iter().zip(1..) {
+        let mut number = 0;
+        for clause in &query.clauses {
             cancel.check()?;
+            // A word that matches in two languages covers its keyword once.
+            number += u16::from(!matches!(clause.role, Role::Inflects(_)));
             let Some(any) = shards.first().map(|shard| &shard.catalog.snapshot.searcher) else {
                 break;
             };
             let (coverage, phrases) = match clause.role {
-                Role::Covers(keyword, portion) => (shares[keyword].0 * portion, 0),
+                Role::Covers(keyword, portion) => (shares[keyword] * portion, 0),
+                Role::Inflects(keyword) => (shares[keyword], 0),
                 Role::Bonus => (0.0, 0),
                 Role::Required => (0.0, 1),
             };
@@ -132,15 +136,18 @@ fn scored(clause: &Clause, field: Field) -> Box<dyn Scored> {
     }
 }
 
-fn shares(query: &Query, statistics: &Statistics<'_>) -> Result<Vec<(f32, bool)>> {
+fn shares(query: &Query, statistics: &Statistics<'_>) -> Result<Vec<f32>> {
     let passages = statistics.total_num_docs()? as f32;
     let mut shares = Vec::new();
-    for keyword in &query.keywords {
-        let count = |field| statistics.doc_freq(&Term::from_field_text(field, &keyword.term));
-        let count = count(FIELDS.body)?.max(count(FIELDS.head)?);
-        shares.push(((1.0 + (passages + 1.0) / (count.max(1) as f32)).ln(), count > 0));
+    for keyword in 0..query.keywords.len() {
+        let mut count = 1;
+        for (term, field) in
+            query.forms_of(keyword).flat_map(|it| [(it, FIELDS.body), (it, FIELDS.head)])
+        {
+            count = count.max(statistics.doc_freq(&Term::from_field_text(field, term))?);
+        }
+        shares.push((1.0 + (passages + 1.0) / count as f32).ln());
     }
-    let total: f32 = shares.iter().map(|(rarity, _)| rarity).sum();
-    shares.iter_mut().for_each(|(rarity, _)| *rarity /= total);
-    Ok(shares)
+    let total: f32 = shares.iter().sum();
+    Ok(shares.iter().map(|rarity| rarity / total).collect())
 }

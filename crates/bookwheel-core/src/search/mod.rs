@@ -2,11 +2,13 @@
 
 mod exact;
 mod keywords;
+mod languages;
 mod nearest;
 mod query;
 mod rank;
 mod shard;
 mod snippet;
+mod spelling;
 mod weights;
 
 use std::ops::Range;
@@ -16,6 +18,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use self::keywords::Keywords;
+use self::languages::Languages;
 use self::nearest::Nearest;
 use self::query::Query;
 use self::rank::{Ranking, Unit};
@@ -58,6 +61,8 @@ pub struct SearchResults {
     /// For an exact search, the number of lines on all pages.
     pub total: Option<usize>,
     pub has_more: bool,
+    /// Whether there is no document at all to search.
+    pub is_shelf_empty: bool,
     /// What the caller should know about this answer, such as that it is by keywords alone.
     pub notes: Vec<String>,
 }
@@ -117,13 +122,22 @@ impl Shelf {
         }
         let catalogs = self.catalogs(&search.cancel)?;
         let selection = self.select(&search.filter, &catalogs)?;
-        let query = Query::parse(&search.query);
+        let languages = Languages::of(&catalogs)?;
+        let query = Query::parse(&search.query, &languages.present);
         // The index holds no punctuation, so `=>` or an emoji can be found only in the files.
         let mut results = match search.exact || query.clauses.is_empty() {
             true => exact::search(search, &catalogs, &selection)?,
-            false => self.ranked(search, &query, &catalogs, &selection)?,
+            false => self.ranked(
+                search,
+                query,
+                languages.is_english(&search.query),
+                &catalogs,
+                &selection,
+            )?,
         };
         results.pending = catalogs.iter().map(|catalog| catalog.pending).sum();
+        results.is_shelf_empty =
+            results.pending == 0 && catalogs.iter().all(|it| it.snapshot.searcher.num_docs() == 0);
         for Catalog { folder, .. } in &catalogs {
             results.notes.extend(
                 folder
@@ -137,16 +151,25 @@ impl Shelf {
     fn ranked(
         &self,
         search: &Search,
-        query: &Query,
+        mut query: Query,
+        is_english: bool,
         catalogs: &[Catalog<'_>],
         selection: &Selection,
     ) -> Result<SearchResults> {
         let mut notes = Vec::new();
-        let model = self.model_for(&search.query, catalogs, &mut notes);
+        let model = self.model_for(is_english, catalogs, &mut notes);
+        let mut text = search.query.clone();
+        for (typed, meant) in spelling::corrections(&query, catalogs, model.as_deref())? {
+            notes.push(format!(
+                "No document has `{typed}`, so this is for `{meant}`; quotes prevent that."
+            ));
+            text = text.replace(&typed, &meant);
+            query = Query::parse(&text, &query.languages);
+        }
+        let query = &query;
         let shards = shard::shards(catalogs, selection);
         let (keywords, vector) = std::thread::scope(|scope| {
-            let vector =
-                model.as_ref().map(|model| scope.spawn(|| model.embed_query(&search.query).ok()));
+            let vector = model.as_ref().map(|model| scope.spawn(|| model.embed_query(&text).ok()));
             let keywords = Keywords::score(query, catalogs, &shards, &search.cancel);
             (keywords, vector.and_then(|thread| thread.join().ok()?))
         });
@@ -208,7 +231,7 @@ impl Shelf {
     /// The model, if it can help with this query now. Otherwise a note says why not.
     fn model_for(
         &self,
-        query: &str,
+        is_english: bool,
         catalogs: &[Catalog<'_>],
         notes: &mut Vec<String>,
     ) -> Option<Arc<Model>> {
@@ -222,8 +245,8 @@ impl Shelf {
         };
         let model =
             model.and_then(|model| model.ok_or("no model is set".into())).and_then(|model| {
-                let is_useful = model.reads_script_of(query);
-                is_useful.then_some(model).ok_or("the model reads only the Latin script".into())
+                let is_useful = is_english || model.is_multilingual();
+                is_useful.then_some(model).ok_or("the model knows only English".into())
             });
         let model =
             model.inspect_err(|cause| notes.push(format!("Keyword search only: {cause}."))).ok()?;
@@ -247,6 +270,10 @@ impl Shelf {
         }
         Some(model)
     }
+}
+
+fn passages_with(catalogs: &[Catalog<'_>], term: &tantivy::Term) -> tantivy::Result<u64> {
+    catalogs.iter().map(|catalog| catalog.snapshot.searcher.doc_freq(term)).sum()
 }
 
 fn snippet_of(record: &Record, passage: &StoredPassage, marker: &Marker<'_>) -> Snippet {

@@ -1,6 +1,7 @@
 //! What a query asks for. Quotes are its only syntax, and no query is an error.
 
 use super::weights::Weights;
+use crate::index::language::Language;
 use crate::index::words::{fold, is_unspaced, parts, terms, words};
 
 const QUOTES: [char; 6] = ['"', '“', '”', '„', '«', '»'];
@@ -21,6 +22,8 @@ pub(crate) struct Query {
     pub keywords: Vec<Keyword>,
     /// The folded words of each quoted phrase.
     pub phrases: Vec<Vec<String>>,
+    /// Those, beside English, in which its words are looked for.
+    pub languages: Vec<Language>,
 }
 
 #[derive(Debug)]
@@ -41,13 +44,18 @@ pub(crate) struct Clause {
 pub(crate) enum Role {
     /// Matching it counts as this portion of the keyword with this index.
     Covers(usize, f32),
+    /// As the whole keyword, by the stem of another language. It follows that keyword's clause.
+    Inflects(usize),
     Bonus,
     Required,
 }
 
 impl Query {
-    pub fn parse(text: &str) -> Self {
-        let mut query = Self::default();
+    pub fn parse(text: &str, languages: &[Language]) -> Self {
+        let mut query = Self { languages: languages.to_vec(), ..Self::default() };
+        let own = Language::of(text).filter(|own| languages.contains(own));
+        let is_stop_word =
+            |word: &str| is_stop_word(word) || own.is_some_and(|own| own.is_stop_word(word));
         let all: Vec<&str> = words(text).map(|word| &text[word]).collect();
         let only_stop_words = all.iter().all(|word| is_stop_word(word));
         let mut follows_pair = false;
@@ -94,6 +102,12 @@ impl Query {
         Weights::of(self.keywords.len())
     }
 
+    /// The terms that stand for a keyword as a whole.
+    pub fn forms_of(&self, keyword: usize) -> impl Iterator<Item = &str> {
+        let roles = [Role::Covers(keyword, 1.0), Role::Inflects(keyword)];
+        self.clauses.iter().filter(move |it| roles.contains(&it.role)).map(|it| &*it.terms[0])
+    }
+
     fn add_word(&mut self, word: &str, follows_pair: bool) {
         let mut terms = terms(word);
         if word.starts_with(is_unspaced) && (terms.len() > 1 || follows_pair) {
@@ -107,6 +121,9 @@ impl Query {
             self.keywords.push(Keyword { typed: word.to_owned(), term: whole.clone() });
         }
         self.add(vec![whole.clone()], 1.0, Role::Covers(index, 1.0));
+        for language in self.languages.clone() {
+            self.add(vec![language.term(word)], 1.0, Role::Inflects(index));
+        }
         let portion = 0.6 / parts(word).len().max(1) as f32;
         for piece in pieces {
             self.add(vec![piece.clone()], portion, Role::Covers(index, portion));
@@ -153,14 +170,14 @@ mod tests {
         #![proptest_config(crate::seeded())]
         #[test]
         fn any_text_is_a_query_whose_clauses_have_terms(text in "(\\PC|[\"_ :+#消가\u{301}]){0,30}") {
-            prop_assert!(Query::parse(&text).clauses.iter().all(|clause| !clause.terms.is_empty()));
+            prop_assert!(Query::parse(&text, &Language::ALL).clauses.iter().all(|clause| !clause.terms.is_empty()));
         }
     }
 
     #[test]
     fn quotes_in_pasted_text_demand_nothing() {
         assert!(
-            Query::parse(&format!("{} the \"so-called\" end", "word ".repeat(20)))
+            Query::parse(&format!("{} the \"so-called\" end", "word ".repeat(20)), &[])
                 .phrases
                 .is_empty()
         );
@@ -168,6 +185,9 @@ mod tests {
 
     #[test]
     fn only_closed_quotes_make_phrases() {
-        assert_eq!(Query::parse("“Running shoes” for a 5\" heel").phrases, [["running", "shoes"]]);
+        assert_eq!(
+            Query::parse("“Running shoes” for a 5\" heel", &[]).phrases,
+            [["running", "shoes"]]
+        );
     }
 }

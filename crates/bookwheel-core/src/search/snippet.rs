@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::query::Query;
+use super::query::{Query, Role};
 use crate::document::lines;
+use crate::index::language::Language;
 use crate::index::schema::StoredPassage;
 use crate::index::words::{terms, words};
 
@@ -25,6 +26,7 @@ pub(super) struct Marker<'a> {
     wanted: HashMap<&'a str, (usize, f32)>,
     /// Stemming changes no word's first letter, so most words need not be stemmed.
     initials: [bool; 128],
+    languages: &'a [Language],
 }
 
 struct Match {
@@ -34,12 +36,17 @@ struct Match {
 }
 
 impl<'a> Marker<'a> {
-    pub fn new(query: &'a Query, shares: &[(f32, bool)]) -> Self {
-        let mut marker = Self { wanted: HashMap::default(), initials: [false; 128] };
+    pub fn new(query: &'a Query, shares: &[f32]) -> Self {
+        let mut marker = Self {
+            wanted: HashMap::default(),
+            initials: [false; 128],
+            languages: &query.languages,
+        };
         for (index, clause) in query.clauses.iter().enumerate() {
             let [term] = &clause.terms[..] else { continue };
             let weight = match clause.role {
-                super::query::Role::Covers(keyword, portion) => shares[keyword].0 * portion,
+                Role::Covers(keyword, portion) => shares[keyword] * portion,
+                Role::Inflects(keyword) => shares[keyword],
                 _ => 0.01,
             };
             marker.wanted.entry(term).or_insert((index, weight));
@@ -58,8 +65,11 @@ impl<'a> Marker<'a> {
                 return None;
             }
             let weigh = || {
-                let wanted =
-                    terms(word).into_iter().filter_map(|term| self.wanted.get(&*term).copied());
+                let foreign = self.languages.iter().map(|language| language.term(word));
+                let wanted = terms(word)
+                    .into_iter()
+                    .chain(foreign)
+                    .filter_map(|term| self.wanted.get(&*term).copied());
                 wanted.max_by(|one, other| one.1.total_cmp(&other.1))
             };
             let (term, weight) = (*seen.entry(word).or_insert_with(weigh))?;

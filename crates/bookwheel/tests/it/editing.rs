@@ -278,3 +278,58 @@ fn a_move_mends_links_in_both_directions_and_is_undone_as_one() {
     before.iter().for_each(|(path, text)| assert_eq!(home.text(path), *text));
     assert!(!home.note("x/y/Big (new) plan.md").exists());
 }
+
+#[test]
+fn a_former_name_never_comes_to_mean_a_lookalike() {
+    let home =
+        Home::with(&[("K.md", "big"), ("k.md", "small"), ("x.md", "top"), ("sub/x.md", "deep")]);
+    let mut session = home.serve();
+    session.tool("delete_document", json!({"doc_id": "notes/K.md"}));
+    session.refusal("delete_document", json!({"doc_id": "notes/K.md"}));
+    session.tool("restore_document", json!({"doc_id": "notes/K.md"}));
+    assert_eq!([home.text("K.md"), home.text("k.md")], ["big", "small"]);
+    session.tool("move_document", json!({"doc_id": "notes/x.md", "to": "y.md"}));
+    assert_has(&session.tool("read_doc_contents", json!({"doc_id": "x.md"})), &["top", "y.md"]);
+    session.tool("delete_document", json!({"doc_id": "y.md"}));
+    session.refusal("delete_document", json!({"doc_id": "x.md"}));
+    assert_eq!(home.text("sub/x.md"), "deep");
+}
+
+#[test]
+fn a_change_that_would_spoil_a_file_is_refused_or_steered_clear() {
+    let toml = "+++\ntags = [\"a\"]\n+++\n";
+    let home = Home::with(&[("Log.md", "It’s “so”\u{a0}here"), ("hugo.md", toml)]);
+    let mut session = home.serve();
+    assert_has(
+        &session.refusal("tag_documents", json!({"doc_ids": ["hugo"], "add": ["b"]})),
+        &["TOML"],
+    );
+    assert_has(
+        &session.refusal("move_document", json!({"doc_id": "Log", "to": "a.pdf"})),
+        &["convert"],
+    );
+    assert_has(
+        &session.tool("add_document", json!({"title": "log", "content": ""})),
+        &["log-2.md"],
+    );
+    let straight = json!({"doc_id": "Log.md", "old_str": "It's \"so\" here", "new_str": ""});
+    assert_has(&session.refusal("edit_document", straight), &["line 1: It’s"]);
+}
+
+#[test]
+fn appended_text_stays_with_its_heading_and_a_new_subsection_goes_last() {
+    let home = Home::with(&[("a.md", "## Tasks\n- one\n\n### Sub\nsub\n")]);
+    let mut session = home.serve();
+    for content in ["- two", "### More"] {
+        session.tool("write_section", json!({"doc_id": "a.md#tasks", "content": content}));
+    }
+    assert_eq!(home.text("a.md"), "## Tasks\n- one\n- two\n\n### Sub\nsub\n\n### More\n");
+}
+
+#[test]
+fn a_move_mends_links_written_in_html() {
+    let links = |to| format!("<img alt=\"a=b\" src='{to}'>\n\nSee <a href=\"{to}#top\">it</a>.\n");
+    let home = Home::with(&[("a.md", &links("b.md")), ("b.md", "b")]);
+    home.serve().tool("move_document", json!({"doc_id": "b.md", "to": "d/c.md"}));
+    assert_eq!(home.text("a.md"), links("d/c.md"));
+}

@@ -15,5 +15,7 @@ mod protocol;
 mod reading;
 mod search;
 mod support;
+#[cfg(unix)]
+mod team;
 mod watching;
 mod web;

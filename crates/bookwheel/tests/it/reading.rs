@@ -175,3 +175,14 @@ fn ids_sections_and_tags_complete_fuzzily() {
     );
     assert_eq!(complete("docs://tags/{tag}", "tag", "plv"), json!(["policy/leave"]));
 }
+
+#[test]
+fn a_wiki_link_a_file_url_and_a_windows_path_name_a_document_but_a_backup_is_none() {
+    let home =
+        Home::with(&[("d/My plan.md", "# Top\nwords"), ("d/My plan.md~", "old"), ("~$x.docx", "")]);
+    let url = bookwheel_core::file_url(&home.note("d/My plan.md").canonicalize().unwrap());
+    for name in ["[[My plan#Top|label]]", &url, "notes\\d\\My plan.md"] {
+        assert_eq!(home.run(&["read", name]), "# Top\nwords", "{name}");
+    }
+    assert_eq!(home.json(&["read", "docs://documents"]), json!(["notes/d/My plan.md"]));
+}

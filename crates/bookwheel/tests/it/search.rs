@@ -224,3 +224,48 @@ fn scores_compare_across_folders() {
     let mut session = Session::start(&mut home.command(&["serve", "--folder", "tiny"]));
     assert_eq!(session.find("gears"), ["doc://tiny/strong.md", "weak.md"]);
 }
+
+#[test]
+fn inflected_forms_match_in_german_spanish_russian_and_chinese() {
+    let home = Home::with(&[
+        ("de.md", "Die Verträge für beide Häuser laufen im Mai aus."),
+        ("es.md", "Cantaron las canciones que escribió para los niños."),
+        ("ru.md", "Мы подписали договоры с новыми поставщиками."),
+        ("zh.md", "消防演习定在下周三。"),
+        ("en.md", "The house band sang of the contract, and of nothing else."),
+    ]);
+    let mut session = home.serve();
+    for (query, path) in [
+        ("Vertrag", "de.md"),
+        ("wann läuft der Vertrag für das Haus aus?", "de.md"),
+        ("cantar", "es.md"),
+        ("una canción para la niña", "es.md"),
+        ("договор поставщика", "ru.md"),
+        ("演习", "zh.md"),
+        ("houses", "en.md"),
+    ] {
+        assert_eq!(session.find(query), [path], "{query}");
+    }
+}
+
+#[test]
+fn a_slip_is_mended_aloud_but_not_in_quotes_or_codes() {
+    let home = Home::with(&[(
+        "a.md",
+        "# Parental leave\n\nSee reimbursement, form err_4012 and house rules.",
+    )]);
+    let mut session = home.serve();
+    for slip in ["parnetal", "Parentl leav", "reimbursment"] {
+        let found = session.search(json!({"query": slip}));
+        assert_eq!(found["hits"][0]["title"], "Parental leave", "{slip}");
+        assert_has(found["note"].as_str().unwrap(), &["No document has"]);
+    }
+    for other in ["\"parnetal\"", "4013", "horse"] {
+        assert!(session.find(other).is_empty(), "{other}");
+    }
+}
+
+#[test]
+fn a_search_without_documents_says_how_to_get_some() {
+    assert_has(&Home::new().run(&["search", "gears"]), &["No results", "--folder"]);
+}

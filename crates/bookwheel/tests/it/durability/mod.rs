@@ -7,7 +7,7 @@ mod crashes;
 mod damage;
 #[cfg(target_os = "linux")]
 mod endurance;
-mod model;
+pub mod model;
 mod races;
 mod random;
 mod storage;
@@ -22,26 +22,26 @@ use serde_json::{Value, json};
 use crate::support::{Home, Session, column, eventually};
 
 /// Texts by their paths in the folder.
-type Files = BTreeMap<String, String>;
+pub type Files = BTreeMap<String, String>;
 
 /// A tool and its arguments.
 #[derive(Debug, Clone)]
-struct Call(&'static str, Value);
+pub struct Call(&'static str, Value);
 
 impl Call {
-    fn edit(id: &str, old: &str, new: &str) -> Self {
+    pub fn edit(id: &str, old: &str, new: &str) -> Self {
         Self("edit_document", json!({"doc_id": id, "old_str": old, "new_str": new}))
     }
 
-    fn add(path: &str, content: &str) -> Self {
+    pub fn add(path: &str, content: &str) -> Self {
         Self("add_document", json!({"title": "Note", "content": content, "path": path}))
     }
 
-    fn delete(id: &str) -> Self {
+    pub fn delete(id: &str) -> Self {
         Self("delete_document", json!({"doc_id": id}))
     }
 
-    fn rename(id: &str, to: &str) -> Self {
+    pub fn rename(id: &str, to: &str) -> Self {
         Self("move_document", json!({"doc_id": id, "to": to}))
     }
 
@@ -49,7 +49,7 @@ impl Call {
         Self("tag_documents", json!({"doc_ids": ids, "add": [tag]}))
     }
 
-    fn undo(id: &str) -> Self {
+    pub fn undo(id: &str) -> Self {
         Self("restore_document", json!({"doc_id": id}))
     }
 
@@ -59,14 +59,14 @@ impl Call {
     }
 
     #[track_caller]
-    fn make(&self, session: &mut Session) {
+    pub fn make(&self, session: &mut Session) {
         if let Err(error) = session.try_tool(self.0, self.1.clone()) {
             panic!("{self:?}: {error}");
         }
     }
 
     #[track_caller]
-    fn refusal(&self, session: &mut Session) -> String {
+    pub fn refusal(&self, session: &mut Session) -> String {
         session.refusal(self.0, self.1.clone())
     }
 }
@@ -83,7 +83,7 @@ fn paths_under(directory: &Path) -> Vec<PathBuf> {
     paths.flat_map(|path| if path.is_dir() { paths_under(&path) } else { vec![path] }).collect()
 }
 
-fn files_under(directory: &Path) -> Files {
+pub fn files_under(directory: &Path) -> Files {
     let read = |path: PathBuf| {
         let name = path.strip_prefix(directory).unwrap().to_str().unwrap().replace('\\', "/");
         (name, fs::read_to_string(path).unwrap())
@@ -134,7 +134,7 @@ fn lists(session: &mut Session, files: &Files) -> bool {
 }
 
 /// Whether the index has just these files, and each word in just those that hold it.
-fn search_agrees(session: &mut Session, files: &Files, words: &[impl AsRef<str>]) -> bool {
+pub fn search_agrees(session: &mut Session, files: &Files, words: &[impl AsRef<str>]) -> bool {
     let mut words = words.iter().map(AsRef::as_ref);
     lists(session, files) && words.all(|it| found(session, it, "notes") == holding(files, it))
 }
@@ -149,7 +149,7 @@ fn revisions(session: &mut Session, path: &str) -> Vec<String> {
     column(&session.read_json(&format!("docs://history/notes/{path}")), "uri")
 }
 
-fn past_texts(session: &mut Session, path: &str) -> Vec<String> {
+pub fn past_texts(session: &mut Session, path: &str) -> Vec<String> {
     revisions(session, path).iter().map(|uri| session.read(uri)).collect()
 }
 

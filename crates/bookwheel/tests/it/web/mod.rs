@@ -3,7 +3,7 @@
 mod commits;
 mod leaks;
 mod live;
-mod mock;
+pub mod mock;
 mod pages;
 mod providers;
 mod saved;
