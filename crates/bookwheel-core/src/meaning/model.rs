@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rten::{ModelOptions, NodeId, RunOptions, ThreadPool};
 use rten_tensor::NdTensor;
 use rten_tensor::prelude::*;
@@ -33,8 +34,8 @@ pub(crate) struct Model {
     /// The tokens that open and close every input.
     frame: (Vec<u32>, Vec<u32>),
     output: NodeId,
-    /// Apart from the embedding threads, so that a query never queues behind them.
-    query_thread: Arc<ThreadPool>,
+    /// The idle ones. They are apart from the embedding threads, so that a query never queues behind them.
+    query_threads: Mutex<Vec<Arc<ThreadPool>>>,
 }
 
 /// How a family of models expects to be used.
@@ -68,7 +69,6 @@ impl Habits {
 
 impl Model {
     pub fn load(name: &str, files: &ModelFiles) -> Outcome<Self> {
-        let query_thread = Arc::new(ThreadPool::with_num_threads(1));
         let (network, tokenizer) = std::thread::scope(|scope| {
             let tokenizer = scope.spawn(|| tokenizers::from_file(&files.tokenizer));
             let network =
@@ -85,7 +85,7 @@ impl Model {
             network,
             tokenizer: tokenizer?,
             frame: Default::default(),
-            query_thread,
+            query_threads: Mutex::default(),
         };
         let (bare, framed) = (model.tokens("a", false)?, model.tokens("a", true)?);
         let at = framed.iter().position(|token| Some(token) == bare.first()).unwrap_or(0);
@@ -125,10 +125,12 @@ impl Model {
 
     pub fn embed_query(&self, query: &str) -> Outcome<Vec<f32>> {
         let prefix = self.tokens(self.habits.query_prefix, false)?;
-        self.run(
-            &[&prefix, &self.first_tokens(query, self.room() - prefix.len())?],
-            &self.query_thread,
-        )
+        let tokens = self.first_tokens(query, self.room() - prefix.len())?;
+        let idle = self.query_threads.lock().pop();
+        let thread = idle.unwrap_or_else(|| Arc::new(ThreadPool::with_num_threads(1)));
+        let vector = self.run(&[&prefix, &tokens], &thread);
+        self.query_threads.lock().push(thread);
+        vector
     }
 
     /// One vector for each window of `text`, each of which opens with `context`.

@@ -8,24 +8,15 @@ use tantivy::schema::{Field, IndexRecordOption};
 
 use super::query::{Clause, Query, Role};
 use super::shard::{At, Shard};
+use super::tally::{Evidence, Tally};
 use crate::index::schema::FIELDS;
 use crate::upkeep::Catalog;
 use crate::{Cancel, Result};
 
-/// What the query's words say about one passage.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Evidence {
-    pub score: f32,
-    /// The share of the keywords that it has, the rare ones counting for more.
-    pub coverage: f32,
-    phrases: u16,
-    /// One more than the index of the last clause that it matched, in either field.
-    last_clause: u16,
-}
-
 pub(super) struct Keywords {
-    /// By shard, then by passage.
-    evidence: Vec<Vec<Evidence>>,
+    tally: Tally,
+    /// Where each shard's passages start in the tally, and then its size.
+    starts: Vec<usize>,
     phrases: u16,
     /// Each keyword's share of the query.
     pub shares: Vec<f32>,
@@ -62,8 +53,11 @@ impl Keywords {
     ) -> Result<Self> {
         let statistics = Statistics(catalogs);
         let shares = shares(query, &statistics)?;
-        let blank = |shard: &Shard<'_>| vec![Evidence::default(); shard.segment.file_of.len()];
-        let mut evidence: Vec<_> = shards.iter().map(blank).collect();
+        let mut starts = vec![0];
+        for (at, shard) in shards.iter().enumerate() {
+            starts.push(starts[at] + shard.segment.file_of.len());
+        }
+        let mut tally = Tally::new(starts[shards.len()]);
         let fields = [(FIELDS.body, 1.0), (FIELDS.head, query.weights().head)];
 
         let mut number = 0;
@@ -84,9 +78,9 @@ impl Keywords {
                 let scoring = EnableScoring::enabled_from_statistics_provider(&statistics, any);
                 let weight = scored(clause, field).weight(scoring)?;
                 let boost = boost * clause.weight;
-                for (shard, evidence) in shards.iter().zip(&mut evidence) {
+                for (shard, start) in shards.iter().zip(&starts) {
                     weight.for_each(shard.reader, &mut |passage, score| {
-                        let evidence = &mut evidence[passage as usize];
+                        let evidence = tally.touch(start + passage as usize);
                         evidence.score += boost * score;
                         if std::mem::replace(&mut evidence.last_clause, number) != number {
                             evidence.coverage += coverage;
@@ -96,12 +90,12 @@ impl Keywords {
                 }
             }
         }
-        Ok(Self { evidence, shares, phrases: query.phrases.len() as u16 })
+        Ok(Self { tally, starts, shares, phrases: query.phrases.len() as u16 })
     }
 
     #[inline]
     pub fn of(&self, at: At) -> Evidence {
-        self.evidence[at.shard][at.passage as usize]
+        self.tally.get(self.starts[at.shard] + at.passage as usize)
     }
 
     /// Whether the passage has every quoted phrase, going by stems.
@@ -111,19 +105,16 @@ impl Keywords {
     }
 
     /// Each passage that has any of the query's words, with its score, in the index's order.
-    pub fn matches(&self, shards: &[Shard<'_>]) -> Vec<(At, f32)> {
-        let mut matches = Vec::new();
-        for (shard, evidence) in self.evidence.iter().enumerate() {
-            for (evidence, passage) in evidence.iter().zip(0..) {
-                if evidence.score > 0.0
-                    && evidence.phrases == self.phrases
-                    && shards[shard].admits(passage)
-                {
-                    matches.push((At { shard, passage }, evidence.score));
-                }
+    pub fn matches(&self, shards: &[Shard<'_>]) -> impl Iterator<Item = (At, f32)> {
+        let mut shard = 0;
+        self.tally.touched().filter_map(move |slot| {
+            while slot >= self.starts[shard + 1] {
+                shard += 1;
             }
-        }
-        matches
+            let (evidence, passage) = (self.tally.get(slot), (slot - self.starts[shard]) as u32);
+            let is_match = evidence.phrases == self.phrases && shards[shard].admits(passage);
+            is_match.then_some((At { shard, passage }, evidence.score))
+        })
     }
 }
 

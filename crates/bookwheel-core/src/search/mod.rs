@@ -9,6 +9,8 @@ mod rank;
 mod shard;
 mod snippet;
 mod spelling;
+mod tally;
+mod turns;
 mod weights;
 
 use std::ops::Range;
@@ -158,6 +160,7 @@ impl Shelf {
     ) -> Result<SearchResults> {
         let mut notes = Vec::new();
         let model = self.model_for(is_english, catalogs, &mut notes);
+        let _turn = turns::take();
         let mut text = search.query.clone();
         for (typed, meant) in spelling::corrections(&query, catalogs, model.as_deref())? {
             notes.push(format!(

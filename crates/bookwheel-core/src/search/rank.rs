@@ -39,7 +39,7 @@ struct Candidate {
 impl Ranking<'_> {
     /// The passages that answer the query, best first. A document may have several.
     pub fn run(&self) -> Vec<At> {
-        let by_words = self.best(self.keywords.matches(self.shards).into_iter());
+        let by_words = self.best(self.keywords.matches(self.shards));
         let mut places: Vec<At> = by_words.iter().map(|(at, _)| *at).collect();
         if let Some(nearest) = self.nearest {
             places.extend(nearest.candidates(CANDIDATES_A_PLACE * self.depth, self.keywords));

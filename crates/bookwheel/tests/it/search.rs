@@ -255,7 +255,7 @@ fn a_slip_is_mended_aloud_but_not_in_quotes_or_codes() {
         "# Parental leave\n\nSee reimbursement, form err_4012 and house rules.",
     )]);
     let mut session = home.serve();
-    for slip in ["parnetal", "Parentl leav", "reimbursment"] {
+    for slip in ["parnetal", "Parentl leav", "reimbersement"] {
         let found = session.search(json!({"query": slip}));
         assert_eq!(found["hits"][0]["title"], "Parental leave", "{slip}");
         assert_has(found["note"].as_str().unwrap(), &["No document has"]);
