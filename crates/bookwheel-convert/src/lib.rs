@@ -31,11 +31,13 @@ mod worker;
 pub use error::ConvertError;
 pub use format::{Format, mime_type};
 pub use limits::{Limits, MAX_FILE_BYTES, MAX_PAGE_BYTES};
+#[doc(hidden)]
+pub use page::fitting;
 pub use page::{Page, PageError, PageOrigin, convert_page};
 pub use worker::{Workers, run_worker};
 
 /// Rises whenever the same bytes may give other Markdown, so that a cache can key on it.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// A document as Markdown.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -15,6 +15,9 @@ pub const MAX_FILE_BYTES: u64 = 256 * MIB;
 /// The largest web page whose main content is looked for.
 pub const MAX_PAGE_BYTES: u64 = 32 * MIB;
 
+/// Each block of a page takes a kibibyte to judge.
+pub(crate) const MAX_PAGE_BLOCKS: usize = 200_000;
+
 /// Someone is waiting for a web page, so it gets less time than a file.
 pub(crate) const MAX_PAGE_TIME: Duration = Duration::from_secs(20);
 

@@ -1,5 +1,6 @@
 //! HTML files, and the HTML bodies of mail.
 
+pub(crate) mod served;
 mod table;
 
 use std::borrow::Cow;
@@ -47,10 +48,7 @@ pub(crate) fn convert_text(html: &str) -> Result<String, ConvertError> {
     let body = converter.convert(&tree).map_err(|_| {
         ConvertError::TooComplex(format!("elements nest more than {MAX_HTML_DEPTH} deep"))
     })?;
-    Ok(join_blocks([
-        missing_title(&tree.root()).unwrap_or_default(),
-        escape::free_identifiers(&body),
-    ]))
+    Ok(join_blocks([missing_title(&tree.root()).unwrap_or_default(), escape::drop_needless(&body)]))
 }
 
 /// A declared encoding beats a guess, but not Unicode: editors re-save a page and leave the claim.
@@ -60,16 +58,6 @@ fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
         .filter(|_| !decoded.encoding.is_unicode())
         .and_then(|encoding| encoding.decode_without_bom_handling_and_without_replacement(bytes));
     Some(declared.unwrap_or(decoded.text))
-}
-
-/// As [`decode`], but the header's `charset` beats the page's own claim, and stray bytes are
-/// replaced: nobody can save a web page again.
-pub(crate) fn decode_served<'a>(bytes: &'a [u8], charset: Option<&str>) -> Option<Cow<'a, str>> {
-    let served = charset.and_then(|label| encoding_rs::Encoding::for_label(label.as_bytes()));
-    match served.filter(|_| bytes.contains(&0) || str::from_utf8(bytes).is_err()) {
-        Some(encoding) => Some(encoding.decode(bytes).0),
-        None => decode(bytes),
-    }
 }
 
 fn declared_encoding(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {

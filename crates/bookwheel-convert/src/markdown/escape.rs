@@ -44,22 +44,32 @@ fn starts_entity(after_ampersand: &str) -> bool {
     rest.len() < after_ampersand.len() && rest.starts_with(';')
 }
 
-/// Undoes a library's escaping of the underscores within a word, which can have no effect.
-pub(crate) fn free_identifiers(markdown: &str) -> String {
+/// Undoes a library's escapes that can have no effect: of the underscores within a word, and of
+/// an `&` that starts no entity.
+pub(crate) fn drop_needless(markdown: &str) -> String {
     let mut freed = String::with_capacity(markdown.len());
     for (line, is_code) in lines_with_code(markdown) {
-        let mut pieces = line.split("\\_");
-        let first = pieces.next().unwrap_or_default();
-        let mut backticks = first.matches('`').count();
-        freed.push_str(first);
-        for piece in pieces {
-            let is_literal = is_code || backticks % 2 == 1;
-            let is_in_word =
-                freed.ends_with(char::is_alphanumeric) && piece.starts_with(char::is_alphanumeric);
-            freed.extend([if is_in_word && !is_literal { "_" } else { "\\_" }, piece]);
-            backticks += piece.matches('`').count();
+        let (mut rest, mut is_in_span) = (line, false);
+        while let Some(at) = rest.find(['\\', '`']).filter(|_| !is_code) {
+            freed.push_str(&rest[..at]);
+            let (mark, after) = rest[at..].split_at(1);
+            is_in_span ^= mark == "`";
+            let escapes = mark == "\\"
+                && !is_in_span
+                && after.starts_with(|c: char| c.is_ascii_punctuation());
+            let (escaped, after) = after.split_at(usize::from(escapes));
+            let is_needless = match escaped {
+                "_" => {
+                    freed.ends_with(char::is_alphanumeric)
+                        && after.starts_with(char::is_alphanumeric)
+                }
+                "&" => !starts_entity(after),
+                _ => false,
+            };
+            freed.extend([if is_needless { "" } else { mark }, escaped]);
+            rest = after;
         }
-        freed.push('\n');
+        freed.extend([rest, "\n"]);
     }
     freed
 }

@@ -6,6 +6,7 @@ mod html;
 mod mail;
 mod notebook;
 mod office;
+mod page;
 mod pdf;
 mod text;
 mod workers;

@@ -3,7 +3,9 @@
 use std::io::{self, BufRead};
 use std::time::Duration;
 
-use bookwheel_convert::{ConvertError, Format, Limits, VERSION, Workers, run_worker};
+use bookwheel_convert::{
+    ConvertError, Format, Limits, PageOrigin, VERSION, Workers, convert_page, run_worker,
+};
 
 fn workers(role: &str) -> Workers {
     let args = [&format!("workers::{role}"), "--exact", "--ignored", "--nocapture"];
@@ -99,4 +101,17 @@ fn a_program_that_is_missing_or_no_worker_is_not_put_down_to_the_file() {
     for workers in [Workers::new("no-such-program".into(), Vec::new()), workers("nothing")] {
         assert!(convert_small_table(&workers).unwrap_err().is_transient());
     }
+}
+
+#[test]
+fn a_worker_finds_a_pages_main_content_as_this_process_does() {
+    let origin =
+        PageOrigin { url: Some("https://a.example/".into()), charset: Some("koi8-r".into()) };
+    let converting = workers("converting");
+    for html in [&b"<title>T</title><p>\xC4\xC1 <a href=b>c</a>"[..], b"<script></script>", b""] {
+        assert_eq!(converting.convert_page(html, &origin), convert_page(html, &origin));
+    }
+    let limits = Limits { time: Duration::from_millis(50), ..Limits::default() };
+    let late = workers("hanging").with_limits(limits).convert_page(b"<p>a", &origin);
+    assert_eq!(late, Err(ConvertError::TimedOut { seconds: 0 }.into()));
 }
