@@ -96,8 +96,10 @@ def main() -> None:
             name, chosen = Path(path).stem.encode(), CHOSEN + f"notes/{path}".encode()
             terminal.press(b"\x15x", b"> x")
             broad.append(terminal.press(b"\x15@" + name[:2], CHOSEN))
-            terminal.press(b"\x15x", b"> x")
-            narrow.append(terminal.press(b"\x15@" + name, chosen))
+            # A burst of keys is waited out as a paste, so only the last, a Backspace, is timed.
+            terminal.press(b"\x15@" + name + b"~", name + b"~")
+            terminal.settle()
+            narrow.append(terminal.press(b"\x7f", chosen))
             sections.append(terminal.press(b"\t#sum", chosen + b"#summary"))
         report("two letters", broad)
         report("a whole name", narrow)

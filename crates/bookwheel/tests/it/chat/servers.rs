@@ -86,15 +86,19 @@ fn mentions_and_reading_calls_run_side_by_side() {
     assert_eq!(setting.model.last().tool_results(), ["Seated up.", "Seated down."]);
 }
 
-/// A server of the older revisions, with a tool whose name is taken, and a form.
+/// A server of the older revisions, with a tool whose name is taken, a form, and a resource.
 const OLD_SERVER: &str = r#"
 reply() { printf '{"jsonrpc":"2.0","id":%s,%s}\n' "$id" "$1"; }
 while read -r line; do
   id=$(printf %s "$line" | sed -n 's/^{"jsonrpc":"2.0","id":\([0-9]*\).*/\1/p')
   case $line in
-    *'"initialize"'*) reply '"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"old one","version":"1"}}' ;;
+    *'"initialize"'*) reply '"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{},"resources":{"subscribe":true}},"serverInfo":{"name":"old one","version":"1"}}' ;;
     *'"tools/list"'*) reply '"result":{"tools":[{"name":"list_documents","inputSchema":{"type":"object"},"annotations":{"readOnlyHint":true}}]}' ;;
+    *'"resources/list"'*) reply '"result":{"resources":[{"uri":"old://reads","name":"reads"}]}' ;;
+    *'"resources/subscribe"'*) reply '"result":{}' ;;
+    *'"resources/read"'*) reply '"result":{"contents":[{"uri":"old://reads","text":"Read '$((reads += 1))'."}]}' ;;
     *'"tools/call"'*)
+      echo '{"jsonrpc":"2.0","method":"notifications/resources/updated","params":{"uri":"old://reads"}}'
       echo '{"jsonrpc":"2.0","id":"q","method":"elicitation/create","params":{"message":"How many?","requestedSchema":{"type":"object","properties":{"count":{"type":"integer"}},"required":["count"]}}}'
       read -r answer
       reply '"result":{"content":[{"type":"text","text":"'"key=$OPENAI_API_KEY; $(printf %s "$answer" | tr -d '"')"'"}]}' ;;
@@ -121,6 +125,19 @@ fn an_older_server_runs_by_command_without_the_keys_and_may_ask_the_user() {
     screen.answer("count (integer)", "7");
     screen.wait_for("Told.");
     assert_has(setting.model.last().tool_results()[0], &["action:accept", "count:7"]);
+}
+
+#[test]
+fn a_pin_on_an_older_server_is_read_again_only_when_it_says_so() {
+    let listing = call("old_one_list_documents", json!({}));
+    let setting = Setting::new([say("One."), listing, say("Two."), say("Three.")]);
+    fs::write(setting.home.path("old.sh"), OLD_SERVER).unwrap();
+    fs::write(setting.home.path("lines"), "/pin old://reads\nOne?\nTwo?\nThree?\n").unwrap();
+    let lines = fs::File::open(setting.home.path("lines")).unwrap();
+    succeeded(setting.command(&["--server", "/bin/sh old.sh"]).stdin(lines));
+    let requests = setting.model.requests();
+    assert_has(&requests[1].text(), &["Read 1."]);
+    assert_has(&requests[3].text(), &["Read 2."]);
 }
 
 #[test]
