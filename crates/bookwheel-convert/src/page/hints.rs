@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use htmd::node::Node;
 
 /// Each hint with the words that give it, in the singular. `<name` stands for a tag.
-const VOCABULARY: [(&str, &str); 43] = [
+const VOCABULARY: [(&str, &str); 44] = [
     ("main_tag", "<main"),
     ("article_tag", "<article"),
     ("nav_tag", "<nav"),
@@ -63,6 +63,7 @@ const VOCABULARY: [(&str, &str); 43] = [
     ("card", "card tile teaser listing result"),
     ("slides", "carousel slider slide swiper slick"),
     ("button", "btn button cta action <button <label"),
+    ("note", "note admonition callout warning caution tip important"),
     ("hero", "hero"),
     ("references", "reference footnote citation bibliography source ref"),
     ("mobile", "mobile sticky hide hidden"),
@@ -136,8 +137,13 @@ impl HintReader {
         if tag.contains('-') {
             hints |= self.of_name(&tag);
         }
+        // The id of a heading or a subsection is its subject, which may well be cookies.
+        let is_anchor = match element.tag_name() {
+            Some("section") => element.parent().is_some_and(|it| it.tag_name() == Some("section")),
+            tag => matches!(tag, Some("h1" | "h2" | "h3" | "h4" | "h5" | "h6")),
+        };
         for (attribute, value) in element.attrs().iter() {
-            if NAMING_ATTRIBUTES.contains(&attribute) {
+            if NAMING_ATTRIBUTES.contains(&attribute) && !(is_anchor && attribute == "id") {
                 value.split_ascii_whitespace().for_each(|name| hints |= self.of_name(name));
             }
         }

@@ -17,7 +17,9 @@ const LENIENCE: f32 = 0.85;
 const UNLIKELY: f32 = 0.1;
 const LIKELY: f32 = 0.7;
 
-const LANDMARKS: Hints = Hints::named(&["nav_tag", "footer_tag", "consent"]);
+const LANDMARKS: Hints = Hints::named(&["nav_tag", "footer_tag"]);
+const CONSENT: Hints = Hints::named(&["consent"]);
+const NOTE: Hints = Hints::named(&["note"]);
 const LANDMARK_WEIGHT: f32 = 0.05;
 const TEXT_HOLDERS: Hints = Hints::named(&["main_tag", "article_tag"]);
 const ASIDE: Hints = Hints::named(&["aside_tag"]);
@@ -81,9 +83,12 @@ fn heed_landmarks(page: &Layout, likelihood: &[f32]) -> Vec<f32> {
     let headline_holder = headline.map_or(0, |block| blocks[block].holder);
     let mut is_landmark = vec![false; dom.elements.len()];
     for (index, element) in dom.elements.iter().enumerate() {
+        let is_in_text =
+            || dom.lineage(index).any(|it| dom.elements[it].hints.has_any(TEXT_HOLDERS));
+        let is_named =
+            element.hints.has_any(LANDMARKS) || (element.hints.has_any(CONSENT) && !is_in_text());
         let is_wrapper = dom.holds(index, headline_holder) || size[index] > 0.5 * size[0];
-        is_landmark[index] =
-            is_landmark[element.parent] || (element.hints.has_any(LANDMARKS) && !is_wrapper);
+        is_landmark[index] = is_landmark[element.parent] || (is_named && !is_wrapper);
     }
     let is_beside_text = |block: &Block| {
         let is_masthead_link =
@@ -114,17 +119,21 @@ fn best_threshold(blocks: &[Block], likelihood: &[f32]) -> f32 {
     best
 }
 
-/// A short line, a list of links or a piece of code amid a text is part of it.
+/// A short line, a note, a list of links or a piece of code amid a text is part of it.
 fn complete_text(page: &Layout, likelihood: &[f32], kept: &mut [bool]) {
     let Layout { dom, blocks, .. } = page;
     let chosen: Vec<f32> = kept.iter().map(|&it| it.into()).collect();
     let core = Context::new(page, &chosen).core(0.8);
     // What the paragraphs that were chosen stand in directly.
     let mut prose = vec![0.0; dom.elements.len()];
+    let is_note = |element: usize| dom.elements[element].hints.has_any(NOTE);
     let flow = |block: &Block| {
-        dom.lineage(block.holder)
-            .find(|&it| !is_text_markup(dom.elements[it].tag()))
-            .unwrap_or_default()
+        let mut lineage = dom.lineage(block.holder);
+        let note = dom.lineage(block.holder).take(4).filter(|&it| is_note(it)).last();
+        let is_within = |it: usize| {
+            note.is_some_and(|note| it >= note) || is_text_markup(dom.elements[it].tag())
+        };
+        lineage.find(|&it| !is_within(it)).unwrap_or_default()
     };
     for (i, block) in blocks.iter().enumerate() {
         prose[flow(block)] += block.size * (2.0 * chosen[i] - 1.0);
@@ -134,7 +143,7 @@ fn complete_text(page: &Layout, likelihood: &[f32], kept: &mut [bool]) {
     for (i, block) in blocks.iter().enumerate() {
         let has_within = |top: usize, hints: Hints| {
             let between = dom.lineage(block.holder).take_while(|&it| !dom.holds(it, top));
-            between.into_iter().any(|it| dom.elements[it].hints.has_any(hints))
+            between.filter(|&it| !is_note(it)).any(|it| dom.elements[it].hints.has_any(hints))
         };
         kept[i] = kept[i]
             || match block.kind {

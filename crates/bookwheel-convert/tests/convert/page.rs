@@ -62,6 +62,17 @@ fn an_article_keeps_its_short_lines_and_lists_of_links() {
 }
 
 #[test]
+fn notes_stay_and_so_does_a_section_whose_subject_sounds_like_a_notice() {
+    let html = "<aside class='callout warning'><div><p>Mind your hands.</div></aside>\
+                <h2 id=cookies>Cookies</h2><p>Flour, butter.";
+    assert_eq!(amid_article(html), "Mind your hands.\n\n## Cookies\n\nFlour, butter.");
+    let manual = format!(
+        "<section><h1>Manual</h1><p>{OPENING}</p><section id=cookies><p>{CLOSING}</section></section>"
+    );
+    assert_reads(&manual, &[OPENING, CLOSING]);
+}
+
+#[test]
 fn what_interrupts_an_article_is_left_out() {
     let html = "<div class=share-buttons><a href=/t>Share</a> <a href=/f>Post</a></div><div class=ad-slot>Advertisement</div>\
                 <noscript>Please enable JavaScript to see the comments.</noscript>";
