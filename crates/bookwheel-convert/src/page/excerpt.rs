@@ -123,7 +123,7 @@ impl Writer<'_> {
                     let mut within =
                         elements[index..element.end].iter().filter(|_| element.runs.is_empty());
                     self.text(
-                        &within.find_map(|it| it.node.attr("alt")).as_deref().unwrap_or_default(),
+                        within.find_map(|it| it.node.attr("alt")).as_deref().unwrap_or_default(),
                     );
                 }
                 _ => {}
