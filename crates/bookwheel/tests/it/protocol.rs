@@ -14,7 +14,8 @@ fn the_surface_is_as_reviewed_and_small() {
         ("resources/templates/list", "resourceTemplates"),
         ("prompts/list", "prompts"),
     ] {
-        let list = session.result(method, json!({}))[field].take();
+        let mut list = session.result(method, json!({}))[field].take();
+        list.sort_all_objects();
         assert!(list.to_string().len() < 8192, "{field} has {} bytes", list.to_string().len());
         insta::assert_snapshot!(field, serde_json::to_string_pretty(&list).unwrap());
     }

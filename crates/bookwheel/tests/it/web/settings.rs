@@ -20,6 +20,7 @@ fn what_the_web_adds_is_as_reviewed_and_small() {
             .map(|it| it.result(method, json!({}))[field].as_array().unwrap().clone());
         added.retain(|item| !before.contains(item));
         assert!(json!(added).to_string().len() < 4096, "{}", json!(added).to_string().len());
+        added.iter_mut().for_each(serde_json::Value::sort_all_objects);
         insta::assert_snapshot!(field, serde_json::to_string_pretty(&added).unwrap());
     }
     assert_eq!(mock.paths(), [""; 0], "a start asks nothing of anyone");
