@@ -95,7 +95,7 @@ pub fn is_document_reference(text: &str) -> bool {
 /// The `file://` URL of an absolute path.
 pub fn file_url(path: &std::path::Path) -> String {
     let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-    format!("file:///{}", encode_path(path.trim_start_matches('/')))
+    format!("file:///{}", encode_path(path.trim_start_matches("//?").trim_start_matches('/')))
 }
 
 pub(crate) fn encode_path(path: &str) -> String {

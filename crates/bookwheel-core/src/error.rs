@@ -45,9 +45,7 @@ pub enum Error {
         "{place} was written by a newer Bookwheel (format {found}), and was left untouched. Upgrade to use it."
     )]
     NewerFormat { place: String, found: i64 },
-    #[error(
-        "cannot use the database: {0}. Nothing was changed; check that it is up, and try again."
-    )]
+    #[error("cannot use the database: {0}. Check that it is up, and try again.")]
     Database(String),
     #[error(
         "the database went away before it confirmed the change, which may or may not have been made. Look before you try again."

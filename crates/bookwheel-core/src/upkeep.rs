@@ -7,6 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::changes::{Announcer, Changes};
+use crate::error::refuse;
 use crate::folder::follow::Follower;
 use crate::folder::{Folder, unconverted};
 use crate::index::snapshot::Snapshot;
@@ -16,6 +17,7 @@ use crate::{Cancel, Result, Shelf};
 
 /// How long after new work turned up a call still waits for it.
 const WAIT_FOR_TEXT: Duration = Duration::from_secs(5);
+const WAIT_BEFORE_A_CHANGE: Duration = Duration::from_secs(20);
 const WAIT_FOR_CONVERSION: Duration = Duration::from_millis(1500);
 /// A command ends with its answer, and nothing converts the rest after it.
 const COMMAND_WAIT_FOR_CONVERSION: Duration = Duration::from_secs(10);
@@ -69,7 +71,6 @@ impl Shelf {
                 Err(error) if !was_away => tracing::warn!("{error}"),
                 Ok(shelf) if was_away => {
                     tracing::info!("the database is back");
-                    shelf.0.folders.iter().for_each(|folder| folder.wake_follower());
                     shelf.wake_embedder();
                 }
                 _ => {}
@@ -157,8 +158,18 @@ impl Shelf {
         outcome
     }
 
-    /// Scans the folders now, for a change that must not go by a stale index.
+    /// Brings the index up to date, for a change that must not go by a stale one.
     pub(crate) fn look_again(&self) -> Result<()> {
+        let began = Instant::now();
+        while let Some(behind) = self.0.folders.iter().find(|folder| folder.is_behind()) {
+            if began.elapsed() > WAIT_BEFORE_A_CHANGE {
+                refuse!(
+                    "`{}` is still being indexed, so nothing was changed. Try again shortly.",
+                    behind.name
+                );
+            }
+            behind.progress.wait();
+        }
         let mut present = self.0.folders.iter().filter(|folder| folder.is_on_a_present_disk());
         present.try_for_each(|folder| self.reconcile(folder, &[String::new()], &mut |_| {}))
     }

@@ -131,7 +131,12 @@ impl Rules {
         let files = RULE_FILES.map(|name| self.root.join(directory).join(name));
         let stamps = files.each_ref().map(|file| {
             let metadata = fs::metadata(file).ok().filter(fs::Metadata::is_file)?;
-            Some(Stamp::of(&Metadata::from_just_metadata(metadata)))
+            // On Windows, only an open file tells its identity.
+            let of_open = || Metadata::from_file(&fs::File::open(file).ok()?).ok();
+            Some(match cfg!(windows) {
+                true => of_open().as_ref().map(Stamp::of).unwrap_or_default(),
+                false => Stamp::of(&Metadata::from_just_metadata(metadata)),
+            })
         });
         if stamps.iter().all(Option::is_none) {
             return None;

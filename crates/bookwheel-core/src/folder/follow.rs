@@ -1,7 +1,6 @@
 //! A server's thread for one folder, which keeps its index in step with its files.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, Sender, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -72,23 +71,19 @@ impl Follower {
     }
 
     fn follow_journal(&self, table: &Table, wakes: &Receiver<String>, pass_on: &dyn Fn()) {
-        let mut last_incidents = None;
         loop {
-            // After an incident, the database may even have been put back to an earlier state.
-            let incidents = table.database.incidents();
-            let is_whole = last_incidents != Some(incidents) || self.needs_whole_scan();
-            let outcome = self.catch_up(table, is_whole, incidents);
-            last_incidents = outcome.is_ok().then_some(incidents);
+            let outcome = self.catch_up(table);
             pass_on();
             let _ = wakes.recv_timeout(if outcome.is_ok() { Duration::MAX } else { POLL });
             wakes.try_iter().count();
         }
     }
 
-    fn catch_up(&self, table: &Table, is_whole: bool, incidents: u64) -> Result<()> {
-        let followed = &self.folder.progress.followed;
-        let (position, mut paths) = table.changes(followed.load(Ordering::SeqCst), MOST_PATHS)?;
-        if is_whole || paths.len() == MOST_PATHS {
+    fn catch_up(&self, table: &Table) -> Result<()> {
+        let (followed, incidents) = (&self.folder.progress.followed, table.database.incidents());
+        let seen = followed.lock().filter(|it| it.0 == incidents).map(|(_, position)| position);
+        let (position, mut paths) = table.changes(seen.unwrap_or(i64::MAX), MOST_PATHS)?;
+        if seen.is_none() || paths.len() == MOST_PATHS || self.needs_whole_scan() {
             paths = vec![String::new()];
         }
         self.shelf.reconcile(&self.folder, &paths, &mut |_| {})?;
@@ -96,7 +91,7 @@ impl Follower {
         if table.database.incidents() != incidents {
             return Err(Error::Database("the connection broke".into()));
         }
-        followed.store(position, Ordering::SeqCst);
+        *followed.lock() = Some((incidents, position));
         self.folder.progress.notify();
         Ok(())
     }

@@ -7,7 +7,7 @@ mod renames;
 pub(crate) mod watch;
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -52,8 +52,9 @@ pub(crate) struct Progress {
     pub follower: OnceLock<Sender<String>>,
     /// Why the index could not follow the folder at the last try.
     pub trouble: Mutex<Option<String>>,
-    /// The position in the journal up to which the index has all changes.
-    followed: AtomicI64,
+    /// The database's count of incidents, and the position up to which the index has all changes.
+    /// After an incident, the database may even have been put back to an earlier state.
+    followed: Mutex<Option<(u64, i64)>>,
     /// The epoch of the index that the last whole scan was compared with.
     scanned_epoch: Mutex<Option<u64>>,
     /// Files that are known to differ from the index.
@@ -98,22 +99,24 @@ impl Folder {
         workers: &Arc<Workers>,
     ) -> Self {
         let key = format!("{:016x}", key_of(&[identity]));
-        let version = format!("v{CACHE_VERSION}.{}", bookwheel_convert::VERSION);
-        let cache = settings.cache_dir.join(&version).join(&key);
+        let cache = settings.cache_dir.join(format!("v{CACHE_VERSION}")).join(&key);
+        // Vectors go by their text, and so outlast a new converter.
+        let [index, converted] =
+            ["index", "converted"].map(|it| format!("{it}.{}", bookwheel_convert::VERSION));
         // Not in the cache, where deleting them would let two holders in.
         let locks = settings.data_dir.join("locks");
-        let lock = |job: &str| FileLock(locks.join(format!("{key}.{version}.{job}")));
+        let lock = |job: &str| FileLock(locks.join(format!("{key}.v{CACHE_VERSION}.{job}")));
         Self {
             name: name.to_owned(),
             read_only: false,
             read_only_inside: Vec::new(),
             position: 0,
             store: store.into(),
-            index: Index::new(cache.join("index"), lock("index")).into(),
-            converter: Converter { workers: workers.clone(), cache: cache.join("converted") },
+            index: Index::new(cache.join(&index), lock(&index)).into(),
+            converter: Converter { workers: workers.clone(), cache: cache.join(&converted) },
             vectors: Vectors::new(cache.join("vectors"), lock("embed")).into(),
             progress: Arc::default(),
-            convert_lock: lock("convert"),
+            convert_lock: lock(&converted),
         }
     }
 
@@ -131,8 +134,12 @@ impl Folder {
 
     /// Whether its follower has yet to index a change that was made before this copy.
     pub fn is_behind(&self) -> bool {
-        self.progress.follower.get().is_some()
-            && self.progress.followed.load(Ordering::SeqCst) < self.position
+        let Some(table) = self.progress.follower.get().and(self.store.table()) else {
+            return false;
+        };
+        self.progress.followed.lock().is_none_or(|(incidents, position)| {
+            position < self.position || incidents != table.database.incidents()
+        })
     }
 
     /// Has the follower, if there is one, look at the folder.

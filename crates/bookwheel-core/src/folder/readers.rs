@@ -97,8 +97,8 @@ mod tests {
         let stalled = (0..crate::cores() + 2).map(|number| format!("stalled-{number}"));
         let files = stalled.chain(["fine".into()]).map(|path| (path, Stamp::default()));
         let read = |path: &str, stamp| {
-            while path != "fine" {
-                thread::park();
+            if path != "fine" {
+                thread::sleep(Duration::MAX);
             }
             Some(Entry::failed(path, stamp, "was read".into()))
         };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
+use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use notify::event::EventKindMask;
@@ -80,10 +80,8 @@ impl Watch {
 
 /// Waits for the next burst of changes. With `poll`, that much silence counts as a change to all.
 pub(crate) fn next_burst(changes: &Receiver<String>, poll: Option<Duration>) -> Vec<String> {
-    let mut paths = BTreeSet::from([match changes.recv_timeout(poll.unwrap_or(Duration::MAX)) {
-        Ok(path) => path,
-        Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => String::new(),
-    }]);
+    let first = changes.recv_timeout(poll.unwrap_or(Duration::MAX));
+    let mut paths = BTreeSet::from([first.unwrap_or_default()]);
     let began = Instant::now();
     while began.elapsed() < LONGEST_BURST
         && let Ok(path) = changes.recv_timeout(QUIET)

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::blobs::hash;
 use super::diff;
-use super::draft::Step;
+use super::draft::{Step, Undone};
 use super::ledger::Ledger;
 use super::{Action, OUTSIDE};
 use crate::disk::Disk;
@@ -36,13 +36,13 @@ impl Ledger {
         client: &str,
         action: Action,
         steps: Vec<Step>,
-        undoes: &[i64],
+        undoes: &[Undone],
     ) -> Result<Committed> {
         let committed = self.db.atomically(|| self.record(client, action, steps, undoes))?;
         if let Some(db) = self.db.postgres() {
             // The record and the files are one transaction, so nothing is ever half done.
             for recorded in &committed.steps {
-                self.apply_to_rows(db, &recorded.step)?;
+                self.apply_to_rows(db, &recorded.step, action)?;
                 self.mark_written(recorded)?;
             }
             return Ok(committed);
@@ -72,7 +72,7 @@ impl Ledger {
         client: &str,
         action: Action,
         steps: Vec<Step>,
-        undoes: &[i64],
+        undoes: &[Undone],
     ) -> Result<Committed> {
         let (mut documents, mut kept) = (Vec::new(), Vec::new());
         // `None` marks a place that a document has just left.
@@ -95,8 +95,8 @@ impl Ledger {
         }
 
         let change = self.new_change(client, action.name())?;
-        for undone in undoes {
-            self.db.execute("INSERT INTO undos VALUES (?, ?)", &[&change, &undone])?;
+        for (undone, document) in undoes {
+            self.db.execute("INSERT INTO undos VALUES (?, ?, ?)", &[&change, undone, document])?;
         }
         let steps = steps.into_iter().zip(documents).map(|(step, document)| {
             let temporary = format!("{TEMPORARY_PREFIX}{:016x}", fastrand::u64(..));
@@ -196,13 +196,14 @@ impl Ledger {
         self.folder(id).1.store.disk().expect("a history in a file has folders on disk")
     }
 
-    fn apply_to_rows(&self, db: &Connection, step: &Step) -> Result<()> {
+    fn apply_to_rows(&self, db: &Connection, step: &Step, action: Action) -> Result<()> {
         let table = |id| self.folder(id).1.store.table().expect("a team's folders are tables");
         let (place, path) = (table(&step.place), &step.place.path);
         let moved =
             step.from.as_ref().map(|from| table(from).remove(db, &from.path)).transpose()?;
         let Some(content) = &step.after else { return place.remove(db, path).map(drop) };
-        if step.from.is_some() || step.before.is_none() {
+        // An import's names have passed the rules of their own folder.
+        if (step.from.is_some() || step.before.is_none()) && action != Action::Import {
             place.check_new(db, &step.place)?;
         }
         place.put(db, &[NewFile { path, content, modified: moved.flatten().unwrap_or_else(now) }])

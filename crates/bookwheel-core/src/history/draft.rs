@@ -11,6 +11,8 @@ use crate::error::refuse;
 use crate::{DocId, Error, Result};
 
 pub(crate) type Bytes = Arc<[u8]>;
+/// A change, and one of its documents: a change may be undone in only some.
+pub(crate) type Undone = (i64, i64);
 
 /// One atomic change to one file. A move keeps its content.
 #[derive(Debug, Clone)]
@@ -40,8 +42,8 @@ impl Step {
 pub(crate) struct Draft<'a> {
     pub ledger: &'a Ledger,
     steps: Vec<Step>,
-    /// The changes that this one takes back.
-    pub undoes: Vec<i64>,
+    /// What this change takes back.
+    pub undoes: Vec<Undone>,
     files: HashMap<DocId, Option<Bytes>>,
     /// The index of the step that wrote a place last, which a further write can extend.
     last_write: HashMap<DocId, usize>,
@@ -115,10 +117,6 @@ impl<'a> Draft<'a> {
         let (place, from) = (to.clone(), Some(from.clone()));
         self.steps.push(Step { place, from, before: bytes.clone(), after: bytes, mode: None });
         Ok(())
-    }
-
-    pub fn has_steps(&self) -> bool {
-        !self.steps.is_empty()
     }
 
     /// Without those that came to nothing.

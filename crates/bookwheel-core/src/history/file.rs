@@ -30,7 +30,8 @@ const SCHEMA: &str = "
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         at INTEGER NOT NULL, client TEXT NOT NULL, action TEXT NOT NULL) STRICT;
     CREATE TABLE undos (
-        change INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE, undone INTEGER NOT NULL) STRICT;
+        change INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE,
+        undone INTEGER NOT NULL, document INTEGER NOT NULL) STRICT;
     CREATE INDEX undos_by_change ON undos (change);
     CREATE TABLE revisions (
         id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -55,9 +55,15 @@ impl Ledger {
     }
 
     /// A condition on revisions. In a team, a folder that is not served is one that the caller
-    /// may not read, so what a document held while it was there must not show.
+    /// may not read, so neither a document that is there nor what one held while there may show.
     pub fn visible(&self) -> String {
-        self.db.postgres().map_or("TRUE".into(), |_| format!("folder IN ({})", self.served()))
+        self.db.postgres().map_or("TRUE".into(), |_| {
+            let served = self.served();
+            format!(
+                "folder IN ({served}) AND EXISTS
+                    (SELECT 1 FROM documents d WHERE d.id = document AND d.folder IN ({served}))"
+            )
+        })
     }
 
     pub fn key<'a>(&self, id: &'a DocId) -> (i64, &'a str) {

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
-use super::draft::{Bytes, Draft, Step};
+use super::draft::{Bytes, Draft, Step, Undone};
 use super::ledger::{Ledger, Revision};
 use super::{Action, OUTSIDE, diff};
 use crate::error::refuse;
@@ -95,7 +95,7 @@ fn effect(step: &Step) -> Effect {
 
 fn plan(draft: &mut Draft<'_>, restore: &Restore<'_>, named: Option<&DocId>) -> Result<Restored> {
     let ledger = draft.ledger;
-    let mut undoer = Undoer { draft, places: HashMap::default(), left: Vec::new() };
+    let mut undoer = Undoer { draft, places: HashMap::default() };
     let mut document = None;
     let (changes, later) = match (restore, named) {
         (Restore::Since { moment, client }, _) => {
@@ -119,54 +119,64 @@ fn plan(draft: &mut Draft<'_>, restore: &Restore<'_>, named: Option<&DocId>) -> 
         }
         (_, None) => (Vec::new(), Later::Replace),
     };
-    for change in &changes {
-        for revision in ledger
-            .revisions("WHERE change = ? AND temporary IS NULL ORDER BY r.id DESC", &[change])?
-        {
+    let (undone, mut restored) = (undone(ledger)?, Restored::default());
+    for change in changes {
+        let revisions = standing_revisions(ledger, change, &undone)?;
+        let mut failed = HashSet::default();
+        for revision in &revisions {
             let later = if Some(revision.document) == document { Later::Replace } else { later };
-            match undoer.undo(&revision, later) {
+            let obstacle = match undoer.undo(revision, later) {
                 Err(
                     error @ (Error::Exists(_)
                     | Error::ReadOnly(_)
                     | Error::OutOfReach { .. }
                     | Error::NotFound { .. }),
-                ) if later != Later::Replace => {
-                    undoer.left.push(format!("revision {}: {error}", revision.id));
-                }
+                ) if later != Later::Replace => Some(format!("revision {}: {error}", revision.id)),
                 outcome => outcome?,
-            }
+            };
+            failed.extend(obstacle.is_some().then_some(revision.document));
+            restored.left.extend(obstacle);
         }
+        // Where it could not be taken back, it still stands.
+        let done = revisions.iter().map(|it| it.document).filter(|it| !failed.contains(it));
+        let done: HashSet<i64> = done.collect();
+        restored.undone.extend((!done.is_empty()).then_some(change));
+        undoer.draft.undoes.extend(done.into_iter().map(|document| (change, document)));
     }
-    let left = undoer.left;
-    // A change of which nothing could be taken back still stands.
-    if left.is_empty() || draft.has_steps() {
-        draft.undoes.clone_from(&changes);
-    }
-    Ok(Restored { undone: draft.undoes.clone(), left, ..Restored::default() })
+    Ok(restored)
 }
 
-/// The changes that an undo, which itself still stands, has taken back.
-fn undone(ledger: &Ledger) -> Result<HashSet<i64>> {
-    let sql = "SELECT change, undone FROM undos ORDER BY change DESC";
+/// What has been taken back by an undo that itself still stands.
+fn undone(ledger: &Ledger) -> Result<HashSet<Undone>> {
+    let sql = "SELECT change, undone, document FROM undos ORDER BY change DESC";
     let mut undone = HashSet::default();
-    for (change, target) in ledger.db.rows(sql, &[], |row| Ok((row.get::<i64>(0)?, row.get(1)?)))? {
-        if !undone.contains(&change) {
-            undone.insert(target);
+    for (change, target, document) in
+        ledger.db.rows(sql, &[], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?
+    {
+        if !undone.contains(&(change, document)) {
+            undone.insert((target, document));
         }
     }
     Ok(undone)
 }
 
+/// The last step first.
+fn standing_revisions(
+    ledger: &Ledger,
+    change: i64,
+    undone: &HashSet<Undone>,
+) -> Result<Vec<Revision>> {
+    let all = "WHERE change = ? AND temporary IS NULL AND action != 'original' ORDER BY r.id DESC";
+    let mut revisions = ledger.revisions(all, &[&change])?;
+    revisions.retain(|it| !undone.contains(&(change, it.document)));
+    Ok(revisions)
+}
+
 fn standing(ledger: &Ledger, change: i64) -> Result<i64> {
-    let sql = format!(
-        "SELECT id FROM changes WHERE id = ?1 AND action != 'original'
-            AND EXISTS (SELECT 1 FROM revisions WHERE change = ?1 AND {})",
-        ledger.visible()
-    );
-    if ledger.db.value::<i64>(&sql, &[&change])?.is_none() {
+    if standing_revisions(ledger, change, &HashSet::default())?.is_empty() {
         refuse!("there is no change {change} to undo. The history lists each revision's change.");
     }
-    if undone(ledger)?.contains(&change) {
+    if standing_revisions(ledger, change, &undone(ledger)?)?.is_empty() {
         refuse!("change {change} has already been undone.");
     }
     Ok(change)
@@ -174,14 +184,10 @@ fn standing(ledger: &Ledger, change: i64) -> Result<i64> {
 
 fn last_change(ledger: &Ledger, id: &DocId, document: Option<i64>) -> Result<i64> {
     let undone = undone(ledger)?;
-    let sql = format!(
-        "SELECT change FROM revisions JOIN changes c ON c.id = change
-        WHERE document = ? AND client != ? AND action != 'undo' AND {} ORDER BY change DESC",
-        ledger.visible()
-    );
-    let changes: Vec<i64> = ledger.db.rows(&sql, &[&document, &OUTSIDE], |row| row.get(0))?;
-    match changes.into_iter().find(|change| !undone.contains(change)) {
-        Some(change) => Ok(change),
+    let made = "WHERE document = ? AND client != ? AND action != 'undo' ORDER BY change DESC";
+    let revisions = ledger.revisions(made, &[&document, &OUTSIDE])?;
+    match revisions.iter().find(|it| !undone.contains(&(it.change, it.document))) {
+        Some(revision) => Ok(revision.change),
         None => refuse!(
             "{id} has no change left to undo. To go to a revision in its history, give its number."
         ),
@@ -201,10 +207,8 @@ fn changes_since(ledger: &Ledger, moment: Timestamp, client: Option<&str>) -> Re
     let sql = format!(
         "{run} AND id NOT IN (SELECT change FROM undos WHERE undone IN ({run})) ORDER BY id DESC"
     );
-    let mut changes: Vec<i64> =
+    let changes: Vec<i64> =
         ledger.db.rows(&sql, &[&moment.as_microsecond(), &OUTSIDE, &client], |row| row.get(0))?;
-    let undone = undone(ledger)?;
-    changes.retain(|change| !undone.contains(change));
     if let Some(client) = client.filter(|_| changes.is_empty()) {
         let sql = "SELECT DISTINCT client FROM changes WHERE client != ?";
         let clients: Vec<String> = ledger.db.rows(sql, &[&OUTSIDE], |row| row.get(0))?;
@@ -224,7 +228,6 @@ struct Undoer<'a, 'b> {
     draft: &'a mut Draft<'b>,
     /// Where each document that has been moved back is by now.
     places: HashMap<i64, DocId>,
-    left: Vec<String>,
 }
 
 impl Undoer<'_, '_> {
@@ -234,39 +237,38 @@ impl Undoer<'_, '_> {
         self.draft.set(id, Some(content.into()), mode).map(|()| Restored::default())
     }
 
-    fn undo(&mut self, revision: &Revision, later: Later) -> Result<()> {
+    /// Gives the reason if it leaves the document as it is.
+    fn undo(&mut self, revision: &Revision, later: Later) -> Result<Option<String>> {
         let ledger = self.draft.ledger;
         let place =
             self.places.get(&revision.document).cloned().or(ledger.place_of(revision.document)?);
         let Some(place) = place.filter(|_| revision.from != Some(None)) else {
-            self.left.push(format!("revision {}: its folder is not served.", revision.id));
-            return Ok(());
+            return Ok(Some(format!("revision {}: its folder is not served.", revision.id)));
         };
         if let Some(Some(from)) = &revision.from {
             if *from != place {
                 self.draft.rename(&place, from)?;
                 self.places.insert(revision.document, from.clone());
             }
-            return Ok(());
+            return Ok(None);
         }
         let before: Option<Bytes> = ledger.load_some(revision.before)?.map(Into::into);
         let now = self.draft.read(&place)?;
         if now.as_deref().map(super::blobs::hash) == revision.after || later == Later::Replace {
-            return self.draft.set(&place, before, revision.mode);
+            return self.draft.set(&place, before, revision.mode).map(|()| None);
         }
         let merged = match (ledger.load_some(revision.after)?, &now, &before) {
             (Some(after), Some(now), Some(before)) => diff::merge(&after, now, before),
             _ => None,
         };
         match merged {
-            Some(merged) => self.draft.write(&place, merged),
-            None if later == Later::MergeOrReplace => self.draft.set(&place, before, revision.mode),
-            None => {
-                self.left.push(format!(
-                    "{place} has changed again in the same lines, and was left as it is."
-                ));
-                Ok(())
+            Some(merged) => self.draft.write(&place, merged).map(|()| None),
+            None if later == Later::MergeOrReplace => {
+                self.draft.set(&place, before, revision.mode).map(|()| None)
             }
+            None => Ok(Some(format!(
+                "{place} has changed again in the same lines, and was left as it is."
+            ))),
         }
     }
 }

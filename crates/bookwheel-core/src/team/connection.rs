@@ -72,6 +72,7 @@ impl Database {
             return Ok(open);
         }
         let new = self.connect("LISTEN bookwheel")?;
+        self.signals.incidents.fetch_add(1, Ordering::SeqCst);
         let mut reader = self.reader.lock();
         *reader = reader.take().filter(|it| it.is_open());
         Ok(reader.get_or_insert(new).clone())

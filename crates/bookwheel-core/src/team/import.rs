@@ -28,7 +28,7 @@ pub struct Imported {
     pub changed: usize,
     pub deleted: usize,
     pub unchanged: usize,
-    /// Changed on both sides, and left as they are in the database.
+    /// Changed on both sides, or a file on one and a directory on the other. They are left as they are in the database.
     pub conflicts: Vec<DocId>,
     pub skipped: Vec<Skipped>,
 }
@@ -46,6 +46,7 @@ struct Import<'a> {
     folder: &'a Folder,
     table: &'a Table,
     overwrites: bool,
+    is_first: bool,
 }
 
 impl Shelf {
@@ -63,31 +64,32 @@ impl Shelf {
         let shelf = self.current()?;
         let folder = shelf.folder(&name)?;
         let table = folder.store.table().expect("a team's folders are tables");
-        let import = Import { source: &source, folder, table, overwrites };
+        let mut import = Import { source: &source, folder, table, overwrites, is_first: false };
         let mut report = Imported { folder: name, ..Imported::default() };
         let work = import.compare(scan, &mut report)?;
-        let mut rest = &work[..];
-        while !rest.is_empty() {
-            let sizes = rest.iter().map(|(_, sides)| sides.on_disk.map_or(0, |it| it.1.size));
-            let before_each = sizes.scan(0, |sum, size| Some(std::mem::replace(sum, *sum + size)));
-            let count = before_each.take(BATCH_FILES).take_while(|sum| *sum < BATCH_BYTES).count();
-            let (batch, later) = rest.split_at(count);
+        // A file that has gone may be making way for a directory.
+        let (gone, present): (Vec<_>, Vec<_>) =
+            work.into_iter().partition(|it| it.1.on_disk.is_none());
+        for batch in batches(&gone).chain(batches(&present)) {
             shelf.record_change(CLIENT, Action::Import, |draft| {
                 import.send(draft, batch, &mut report)
             })?;
-            rest = later;
         }
+        report.conflicts.sort();
         Ok(report)
     }
 }
 
 impl Import<'_> {
     /// The paths that have changed on disk since the last import.
-    fn compare(&self, scan: Scan, report: &mut Imported) -> Result<Vec<(String, Sides)>> {
+    fn compare(&mut self, scan: Scan, report: &mut Imported) -> Result<Vec<(String, Sides)>> {
         let mut all = self.stored(&*self.table.database.reader()?, None)?;
-        if scan.files.is_empty() && all.values().any(|sides| sides.imported.is_some()) {
+        let was_imported = |path: &String| all.get(path).is_some_and(|it| it.imported.is_some());
+        self.is_first = !all.keys().any(was_imported);
+        if !self.is_first && !self.overwrites && !scan.files.iter().any(|it| was_imported(&it.0)) {
             refuse!(
-                "{} has no documents, so importing it would delete all of `{}`. Check the path.",
+                "{} has none of the files last imported as `{}`, so importing it would delete all \
+                 of those. Give it a name of its own with NAME=PATH, or pass --overwrite.",
                 self.source.root().display(),
                 self.folder.name
             );
@@ -111,6 +113,17 @@ impl Import<'_> {
         let is_same = |sides: &Sides| sides.on_disk.map(|it| it.0) == sides.imported;
         report.unchanged = all.values().filter(|it| is_same(it) && it.imported.is_some()).count();
         Ok(all.into_iter().filter(|(_, sides)| !is_same(sides)).collect())
+    }
+
+    /// Those of the paths that lie under a file in the database, or have one under them.
+    fn blocked(&self, db: &Connection, paths: &[&str]) -> Result<Vec<String>> {
+        let sql = "SELECT new FROM unnest($2::text[]) new
+            WHERE EXISTS (SELECT FROM files
+                WHERE folder = $1 AND path >= new || '/' AND path < new || '0' OFFSET 0)
+            OR EXISTS (SELECT FROM files WHERE folder = $1 AND path = ANY (ARRAY(
+                SELECT array_to_string((string_to_array(new, '/'))[1:depth], '/')
+                FROM generate_series(1, cardinality(string_to_array(new, '/')) - 1) depth)) OFFSET 0)";
+        Ok(db.query(sql, &[&self.table.id, &paths])?.iter().map(|row| row.get(0)).collect())
     }
 
     fn stored(&self, db: &Connection, only: Option<Vec<&str>>) -> Result<BTreeMap<String, Sides>> {
@@ -142,6 +155,8 @@ impl Import<'_> {
         let db = draft.ledger.db.postgres().expect("a team's history is in its database");
         let stored =
             self.stored(db, Some(batch.iter().map(|(path, _)| path.as_str()).collect()))?;
+        let present = batch.iter().filter(|it| it.1.on_disk.is_some()).map(|it| it.0.as_str());
+        let blocked = self.blocked(db, &present.collect::<Vec<_>>())?;
         let (mut new, mut paths, mut hashes) = (Vec::new(), Vec::new(), Vec::new());
         for (path, Sides { on_disk, .. }) in batch {
             let id = self.folder.id(path);
@@ -151,17 +166,20 @@ impl Import<'_> {
             let now = content.as_deref().map(hash);
             match (content, on_disk) {
                 _ if now == stored => report.unchanged += usize::from(now.is_some()),
-                _ if stored != imported && !self.overwrites => {
+                _ if blocked.contains(path) || (stored != imported && !self.overwrites) => {
                     report.conflicts.push(id);
                     continue;
                 }
-                // Like a file that appears in a folder, it replaces nothing, and needs no revision.
-                (Some(content), Some((_, stamp))) if stored.is_none() => {
+                // As in a folder that is served for the first time, history starts from here.
+                (Some(content), Some((_, stamp))) if stored.is_none() && self.is_first => {
                     new.push((path, content, stamp.modified));
                 }
                 (content, _) => {
-                    *(if content.is_some() { &mut report.changed } else { &mut report.deleted }) +=
-                        1;
+                    *match (stored, &content) {
+                        (None, _) => &mut report.added,
+                        (_, Some(_)) => &mut report.changed,
+                        (_, None) => &mut report.deleted,
+                    } += 1;
                     draft.set(&id, content.map(Into::into), None)?;
                 }
             }
@@ -183,4 +201,13 @@ impl Import<'_> {
             FROM unnest($2::text[], $3::bytea[]) AS new (path, hash) WHERE hash IS NOT NULL";
         db.execute(sql, &[&self.table.id, &paths, &hashes]).map(drop)
     }
+}
+
+fn batches(mut rest: &[(String, Sides)]) -> impl Iterator<Item = &[(String, Sides)]> {
+    std::iter::from_fn(move || {
+        let sizes = rest.iter().map(|(_, sides)| sides.on_disk.map_or(0, |it| it.1.size));
+        let before_each = sizes.scan(0, |sum, size| Some(std::mem::replace(sum, *sum + size)));
+        let count = before_each.take(BATCH_FILES).take_while(|sum| *sum < BATCH_BYTES).count();
+        rest.split_off(..count).filter(|batch| !batch.is_empty())
+    })
 }

@@ -72,7 +72,7 @@ pub fn import(Import { path, overwrite }: &Import) -> Outcome {
     writeln!(io::stdout(), "Imported {folder}: {counts}")?;
     fail_on(
         conflicts.iter().map(ToString::to_string).collect(),
-        "changed both on disk and in the database. The database was left as it is there. Merge \
+        "changed both on disk and in the database, or in the way of a directory. The database was left as it is there. Merge \
          its text into the file (`bookwheel read ID`), then import with --overwrite.",
     )
 }

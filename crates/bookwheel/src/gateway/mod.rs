@@ -24,6 +24,8 @@ use crate::mcp::Bookwheel;
 
 /// The longest that a revoked token still works.
 const SWEEP: Duration = Duration::from_secs(1);
+/// For a database that hangs; probes give up soon after.
+const PATIENCE: Duration = Duration::from_secs(3);
 const METADATA: &str = "/.well-known/oauth-protected-resource";
 
 pub struct Gateway {
@@ -86,8 +88,9 @@ impl Gateway {
     ) -> Result<T, Refusal> {
         let shelf = self.shelf.clone();
         // Those who have not shown a token yet learn nothing of the cause.
-        let answer = tokio::task::spawn_blocking(move || question(&shelf).ok()).await;
-        answer.ok().flatten().ok_or(Refusal::Unavailable("the database"))
+        let answer = tokio::task::spawn_blocking(move || question(&shelf).ok());
+        let answer = tokio::time::timeout(PATIENCE, answer).await;
+        answer.ok().and_then(Result::ok).flatten().ok_or(Refusal::Unavailable("the database"))
     }
 
     async fn identify(&self, token: Option<&str>) -> Result<Arc<Caller>, Refusal> {

@@ -48,7 +48,9 @@ CREATE TABLE changes (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     at bigint NOT NULL, client text NOT NULL, action text NOT NULL);
 
-CREATE TABLE undos (change bigint NOT NULL REFERENCES changes ON DELETE CASCADE, undone bigint NOT NULL);
+CREATE TABLE undos (
+    change bigint NOT NULL REFERENCES changes ON DELETE CASCADE,
+    undone bigint NOT NULL, document bigint NOT NULL);
 CREATE INDEX ON undos (change);
 
 CREATE TABLE revisions (

@@ -242,3 +242,18 @@ fn a_revoked_token_loses_its_streams_on_every_replica_and_no_other_can_take_its_
     assert_eq!(callers.map(|caller| caller.status()), [401, 401]);
     assert_eq!(replicas[0].caller(&other).status(), 200);
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_change_that_is_undone_in_one_folder_still_stands_in_the_others() {
+    let team = Team::with(&[&OPEN[..], &HIDDEN].concat());
+    let (mut owner, ids) = (team.serve(), [OPEN[0].0, OPEN[1].0, HIDDEN[1].0]);
+    owner.tool("tag_documents", json!({"doc_ids": ids, "add": ["marked"]}));
+    let replica = team.replica();
+    let caller = replica.caller(&team.token("ada", "--write notes --read guide"));
+    caller.try_tool("restore_document", json!({"doc_id": ids[0]})).unwrap();
+    let marked = || ids.map(|id| team.run(&["read", id]).contains("marked"));
+    assert_eq!(marked(), [false, true, true]);
+    owner.tool("restore_document", json!({"doc_id": ids[2]}));
+    assert_eq!(marked(), [false; 3]);
+}

@@ -84,3 +84,19 @@ fn an_import_sends_only_changes_and_leaves_conflicts_alone() {
     fs::create_dir_all(team.home.path("empty")).unwrap();
     assert_has(&failed(&mut team.command(&["import", "notes=empty"]), 1), &["would delete all"]);
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_file_and_a_directory_never_share_a_name_and_a_later_import_can_be_undone() {
+    let team = Team::with(&[("notes/kept.md", "k"), ("notes/f.md", "f")]);
+    let mut session = team.serve();
+    ["g.md", "d.md/in.md"].iter().for_each(|path| Call::add(path, "x").make(&mut session));
+    let before = session.read("docs://documents");
+    fs::remove_file(team.home.note("f.md")).unwrap();
+    ["g.md/x.md", "d.md", "f.md/x.md"].iter().for_each(|path| team.home.write(path, "y"));
+    let output = team.command(&["import", "notes"]).output().unwrap().stdout;
+    let expected = "1 added, 0 changed, 1 deleted, 1 unchanged\nConflict: notes/d.md\nConflict: notes/g.md/x.md\n";
+    assert_has(&String::from_utf8_lossy(&output), &[expected]);
+    team.run(&["restore", "--since", "1h", "--client", "import"]);
+    assert_eq!(session.read("docs://documents"), before);
+}

@@ -114,7 +114,8 @@ impl Caller {
     #[track_caller]
     pub fn read(&self, uri: &str) -> String {
         let answer = self.request("resources/read", json!({"uri": uri})).unwrap();
-        answer["result"]["contents"][0]["text"].as_str().expect(&answer.to_string()).to_owned()
+        let text = answer["result"]["contents"][0]["text"].as_str();
+        text.unwrap_or_else(|| panic!("{answer}")).to_owned()
     }
 
     /// Returns once the server has acknowledged the subscription.

@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::Team;
 use super::replica::{Caller, await_update};
+use crate::durability::Call;
 use crate::meaning::model;
 use crate::support::{assert_has, eventually};
 
@@ -172,4 +173,21 @@ fn three_replicas_lose_no_acknowledged_write_to_kills_and_restarts() {
             assert!(caller.find(&format!("\"{word}\""))[0].starts_with(&format!("doc://{id}")));
         }
     }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_replica_follows_a_database_that_has_gone_back_in_time() {
+    let team = Team::with(&[("notes/a.md", "gears")]);
+    let mut session = team.serve();
+    (0..3).for_each(|it| Call::add(&format!("lost{it}.md"), "pulley").make(&mut session));
+    assert_eq!(session.find("pulley").len(), 3);
+    // As after a failover to a standby that lagged.
+    team.cluster.sql(
+        "DELETE FROM bookwheel.files WHERE path LIKE 'lost%'; DELETE FROM bookwheel.journal;
+         UPDATE bookwheel.folders SET position = 1; COMMIT;
+         SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = 'bookwheel'",
+    );
+    team.import(&[("notes/new.md", "pulley")]);
+    assert_eq!(session.find("pulley"), ["new.md"]);
 }
