@@ -75,9 +75,13 @@ impl Conversation {
         self.turns.pop_if(|turn| matches!(turn.last(), Some(Entry::User { .. })));
     }
 
+    pub fn forget_oldest(&mut self, turns: usize) {
+        self.turns.drain(..turns);
+    }
+
     /// Fits the conversation into `room` bytes, or gives `None` if even the last turn's words do not
     /// fit. Words are kept before resources, and newer resources before older ones.
-    pub fn fit(&mut self, pinned: &[Piece], room: usize) -> Option<Fitted> {
+    pub fn fit(&self, pinned: &[Piece], room: usize) -> Option<Fitted> {
         let cost_of = |turn: &Vec<Entry>| turn.iter().map(|it| it.least_cost(pinned)).sum();
         let costs: Vec<usize> = self.turns.iter().map(cost_of).collect();
         let room = room.checked_sub(pinned.iter().map(Piece::least_cost).sum())?;
@@ -113,7 +117,6 @@ impl Conversation {
         for (turn, limit) in self.turns[first_kept..].iter().zip(limits.into_iter().rev()) {
             turn.iter().for_each(|entry| append(&mut messages, entry, pinned, limit));
         }
-        self.turns.drain(..first_kept);
         Some(Fitted { messages, cuts, has_cut_earlier, dropped_turns: first_kept })
     }
 }

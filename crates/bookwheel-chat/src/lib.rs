@@ -11,6 +11,7 @@ mod chat;
 mod command;
 mod conversation;
 mod error;
+mod links;
 mod mention;
 mod model;
 mod piece;
@@ -24,7 +25,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::process::Command;
 
-pub use self::{args::Args, error::Error};
+pub use self::{args::Args, error::Error, links::urls_in, terminal::harmless};
 
 /// Runs the chat until the user leaves, or until the one message of `-p` is answered.
 ///

@@ -49,6 +49,14 @@ impl Entry {
                 && self.args.iter().any(|argument| argument == "serve")
     }
 
+    /// Whether any argument, or a word in one, names that program, its package or its image.
+    pub fn names_bookwheel(&self) -> bool {
+        self.args.iter().flat_map(|argument| argument.split_whitespace()).any(|word| {
+            let file = word.rsplit(['/', '\\']).next().unwrap_or(word);
+            matches!(file.split(['@', '=', ':']).next(), Some("bookwheel" | "bookwheel.exe"))
+        })
+    }
+
     /// The values given to a flag, as `--flag VALUE` or `--flag=VALUE`.
     pub fn values_of<'a>(&'a self, flag: &'a str) -> impl Iterator<Item = &'a str> {
         self.args.iter().enumerate().filter_map(move |(at, word)| {
@@ -72,7 +80,12 @@ impl Entry {
         let mut entry = Self {
             command: unquote(written.command),
             args: written.args.into_iter().map(unquote).collect(),
-            forwarded: written.env_vars.iter().flat_map(Value::as_str).map(String::from).collect(),
+            forwarded: written
+                .env_vars
+                .iter()
+                .filter_map(variable_name)
+                .map(String::from)
+                .collect(),
             has_variables,
             is_disabled: written.enabled == Some(false) || written.disabled == Some(true),
             is_remote: ["url", "httpUrl"].iter().any(|key| value.get(key).is_some()),
@@ -110,12 +123,16 @@ impl Entry {
         let new = self.forwarded.iter().filter(|name| !old.forwarded.contains(*name));
         let new: Vec<_> = new.filter(|name| !old.keys.contains_key(*name)).collect();
         if host == Host::Codex && !new.is_empty() {
-            let all = old.forwarded.iter().chain(new.iter().copied());
-            fields.push((vec!["env_vars"], Field::List(all.cloned().collect())));
+            fields.push((vec!["env_vars"], Field::More(new.iter().copied().cloned().collect())));
         }
         for name in new {
             fields.extend(host.reference(name).map(|it| (vec!["env", name], Field::Text(it))));
         }
         Ok(fields)
     }
+}
+
+/// Codex takes a name, or a table that has one.
+fn variable_name(item: &Value) -> Option<&str> {
+    item.get("name").unwrap_or(item).as_str()
 }

@@ -41,6 +41,11 @@ impl Host {
         (self.quote(&text, position)? == written).then_some(text)
     }
 
+    /// Whether an entry can have the host pass on one of its own variables.
+    pub fn forwards_variables(self) -> bool {
+        self != Self::ClaudeDesktop
+    }
+
     /// A value that stands for the host's own variable `name`, and is empty if that is unset.
     pub(crate) fn reference(self, name: &str) -> Option<String> {
         match self {

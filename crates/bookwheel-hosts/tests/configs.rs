@@ -133,7 +133,7 @@ fn installing_again_keeps_what_the_user_added_to_the_entry() {
         startup_timeout_sec = 60\nenv = { KEY = 'kept' }\nenv_vars = ['PROXY']\n";
     let forwarded = ["KEY".into(), "NEW".into()].into();
     let new = Entry { command: "new".into(), forwarded, ..Entry::default() };
-    let expected = old.replace("'old'", "\"new\"").replace("['PROXY']", r#"["PROXY", "NEW"]"#);
+    let expected = old.replace("'old'", "\"new\"").replace("['PROXY']", r#"['PROXY', "NEW"]"#);
     assert_eq!(Fixture::new(Host::Codex, old).install(&new), expected);
 }
 

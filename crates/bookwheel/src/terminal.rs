@@ -1,9 +1,9 @@
 //! Writing to a terminal. Text from documents stays text: it can send no escape sequence.
 
-use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
+pub use bookwheel_chat::harmless;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -18,20 +18,6 @@ pub const REMOVED: Style = AnsiColor::Red.on_default();
 /// Standard output, which drops styles and links where they are not wanted.
 pub fn styled() -> impl Write {
     anstream::stdout().lock()
-}
-
-/// Shows each control character, other than a line end or a tab, as its picture.
-pub fn harmless(text: &str) -> Cow<'_, str> {
-    let is_harmful = |it: char| it.is_control() && !matches!(it, '\n' | '\t');
-    if !text.contains(is_harmful) {
-        return text.into();
-    }
-    let picture =
-        |it: char| char::from_u32(0x2400 + it as u32).filter(|_| it < ' ').unwrap_or('\u{fffd}');
-    text.replace("\r\n", "\n")
-        .chars()
-        .map(|it| if is_harmful(it) { picture(it) } else { it })
-        .collect()
 }
 
 /// Prints a document's text: byte for byte into a pipe, and made harmless on a terminal.

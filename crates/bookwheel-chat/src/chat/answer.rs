@@ -47,16 +47,35 @@ impl Chat {
         )))
     }
 
+    /// Nothing is given up for good until a request that does without it has been answered.
     async fn reply(&mut self, toolbox: &Toolbox) -> Result<Reply> {
+        self.model.context = self.context;
+        let told = self.told.len();
+        let (reply, dropped_turns) = self.attempts(toolbox).await.inspect_err(|_| {
+            if self.model.context < self.context {
+                self.told.truncate(told);
+            }
+        })?;
+        self.context = self.model.context;
+        self.conversation.forget_oldest(dropped_turns);
+        Ok(reply)
+    }
+
+    /// Gives the reply, and how many of the oldest turns its request left out.
+    async fn attempts(&mut self, toolbox: &Toolbox) -> Result<(Reply, usize)> {
         for _ in 0..MAX_ATTEMPTS {
-            let request = self.request(toolbox)?;
+            let (request, dropped_turns) = match self.request(toolbox) {
+                Some(request) => request,
+                None if self.model.context < self.context => break,
+                None => return Err(Error::TooLong(self.context)),
+            };
             let sent_tokens = weight(&request) / BYTES_PER_TOKEN;
             let mut showing =
                 Showing { answer: Answer::new(), conversation: &mut self.conversation };
             match self.model.reply(request, &mut showing.answer).await {
                 Ok(reply) => {
                     showing.answer.finish()?;
-                    return Ok(reply);
+                    return Ok((reply, dropped_turns));
                 }
                 Err(Fault::TooLong { stated_context }) => {
                     let known = self.model.context;
@@ -77,14 +96,17 @@ impl Chat {
                 Err(Fault::Terminal(error)) => return Err(error.into()),
             }
         }
-        Err(Error::TooLong(self.model.context))
+        Err(Error::Model(
+            "the provider found this too large, and cutting it did not help. Ask for less at \
+             once, or leave out an image."
+                .into(),
+        ))
     }
 
-    fn request(&mut self, toolbox: &Toolbox) -> Result<ChatRequest> {
+    fn request(&mut self, toolbox: &Toolbox) -> Option<(ChatRequest, usize)> {
         let mut request = self.frame(toolbox);
         let room = self.model.room().saturating_sub(weight(&request));
-        let fitted = self.conversation.fit(&self.pins.pieces(), room);
-        let fitted = fitted.ok_or(Error::TooLong(self.model.context))?;
+        let fitted = self.conversation.fit(&self.pins.pieces(), room)?;
         for (name, kept, whole) in fitted.cuts {
             let topic = format!("{name} {whole}");
             let (kept, whole) = (size(kept), size(whole));
@@ -97,7 +119,7 @@ impl Chat {
             self.tell_once("dropped", "To fit the context, the oldest messages are left out.");
         }
         request.messages = fitted.messages;
-        Ok(request)
+        Some((request, fitted.dropped_turns))
     }
 
     /// The system prompt and as many tools as leave room for the conversation.

@@ -2,6 +2,7 @@
 
 mod answer;
 mod commands;
+mod piped;
 
 use std::io::{self, IsTerminal};
 use std::path::Path;
@@ -27,6 +28,10 @@ const READS_AT_ONCE: usize = 16;
 
 struct Chat {
     model: Model,
+    /// In tokens. The model's own may be smaller for a try, and counts once that is answered.
+    context: usize,
+    /// What was piped in beside `-p`.
+    piped: Option<Piece>,
     servers: Servers,
     conversation: Conversation,
     pins: Pins,
@@ -44,14 +49,17 @@ struct Chat {
 pub async fn run(args: &Args, server: Command, history_directory: &Path) -> Result {
     let (asking, mut questions) = unbounded_channel();
     let starting = async {
-        tokio::try_join!(Model::choose(args), Servers::connect(server, &args.servers, &asking))
+        let servers = Servers::connect(server, &args.servers, &asking);
+        tokio::try_join!(Model::choose(args), servers, piped::beside_message(args))
     };
-    let (model, servers) = stoppable(starting).await?;
+    let (model, servers, piped) = stoppable(starting).await?;
     let is_interactive = args.message.is_none()
         && io::stdin().is_terminal()
         && io::stdout().is_terminal()
         && io::stderr().is_terminal();
     let mut chat = Chat {
+        context: model.context,
+        piped,
         model,
         servers,
         conversation: Conversation::default(),
@@ -155,16 +163,17 @@ impl Chat {
             None => vec![Entry::User { pieces: Vec::new(), text: line.into() }],
         };
         let Some(Entry::User { pieces, .. }) = entries.last_mut() else { return Ok(()) };
-        let (found, unread) = self.find_all(&mention::mentions(line)).await;
+        let (found, mut unread) = self.find_all(&mention::mentions(line)).await;
         if !unread.is_empty() && !is_insisted {
             self.held_back = Some(line.into());
+            unread.push(r"For an @ that names nothing, write \@.".into());
             return Err(Error::Mentions(unread));
         }
         let mentioned: Vec<Piece> = found.into_iter().flat_map(|found| found.pieces).collect();
         mentioned.iter().for_each(|piece| terminal::note(&format!("+ {}", piece.summary())));
         self.consent.urls.learn_from_user(line);
         self.consent.urls.learn_from_resources(&mentioned);
-        pieces.extend(mentioned);
+        pieces.extend(mentioned.into_iter().chain(self.piped.take()));
         self.conversation.begin_turn(entries);
         self.answer().await
     }

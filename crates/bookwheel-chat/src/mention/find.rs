@@ -22,7 +22,7 @@ pub struct Found {
 pub async fn find(servers: &Servers, mention: &Mention) -> Result<Found, String> {
     let mut causes = Vec::new();
     for reading in &mention.readings {
-        match read(servers, &address(reading)).await {
+        match read_name(servers, reading).await {
             Ok(found) => return Ok(found),
             Err(why) if causes.is_empty() || *reading == mention.name => {
                 causes.push(format!("@{reading}: {why}"));
@@ -31,6 +31,17 @@ pub async fn find(servers: &Servers, mention: &Mention) -> Result<Found, String>
         }
     }
     Err(causes.join("\n"))
+}
+
+/// A `%` is first taken as part of the name, as the menu means it, and then as an escape.
+async fn read_name(servers: &Servers, name: &str) -> Result<Found, String> {
+    if name.contains('%')
+        && !name.contains("://")
+        && let Ok(found) = read(servers, &address(&name.replace('%', "%25"))).await
+    {
+        return Ok(found);
+    }
+    read(servers, &address(name)).await
 }
 
 /// The address at which a name, as a person writes it, is read.
@@ -100,7 +111,7 @@ async fn full_address(server: &Server, uri: &str) -> Option<String> {
     for end in [short.rfind('#'), Some(short.len())].into_iter().flatten() {
         let (name, fragment) = short.split_at(end);
         let mut ids = complete_document(server, &decoded(name).replace('#', "")).await;
-        ids.retain(|id| names(name, id));
+        ids.retain(|id| names(name, &id.replace('%', "%25")));
         if let [id] = &ids[..] {
             return Some(format!(
                 "{DOCUMENT_SCHEME}{}{fragment}",

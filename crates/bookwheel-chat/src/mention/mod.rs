@@ -22,6 +22,9 @@ pub fn decoded(text: &str) -> String {
 
 /// Whether `name` is the id or address, or the end of its path, with or without `.md`.
 pub fn names(name: &str, address: &str) -> bool {
-    let [name, address] = [name, address].map(|it| format!("/{}", decoded(it).to_lowercase()));
-    address.ends_with(&name) || address.ends_with(&format!("{name}.md"))
+    let [as_typed, unescaped, address] =
+        [name, &decoded(name), &decoded(address)].map(|it| format!("/{}", it.to_lowercase()));
+    let is_end =
+        |name: &String| address.ends_with(name) || address.ends_with(&format!("{name}.md"));
+    is_end(&as_typed) || is_end(&unescaped)
 }

@@ -64,8 +64,11 @@ pub fn written(name: &str) -> String {
     let reads_back = |text: &String| mentions(text) == [Mention::exactly(name)];
     let plain = [format!("@{name}"), format!("@\"{name}\"")].into_iter().find(reads_back);
     plain.filter(|_| !name.contains(char::is_control)).unwrap_or_else(|| {
-        let scheme = if name.contains("://") { "" } else { super::DOCUMENT_SCHEME };
-        format!("@\"{scheme}{}\"", utf8_percent_encode(name, IN_QUOTES))
+        let address = match name.contains("://") {
+            true => name.to_owned(),
+            false => format!("{}{}", super::DOCUMENT_SCHEME, name.replace('%', "%25")),
+        };
+        format!("@\"{}\"", utf8_percent_encode(&address, IN_QUOTES))
     })
 }
 
@@ -199,5 +202,6 @@ mod tests {
             assert_eq!(likeliest(&format!("See {}. Thanks", written(name)))[0], name);
         }
         assert_eq!(written("n/a \"b\"\n.md"), "@\"doc://n/a %22b%22%0A.md\"");
+        assert_eq!(written("n/\"%41\".md"), "@\"doc://n/%22%2541%22.md\"");
     }
 }

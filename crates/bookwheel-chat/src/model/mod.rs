@@ -2,6 +2,7 @@
 
 mod choose;
 mod fault;
+mod unended;
 
 use std::time::Duration;
 
@@ -9,12 +10,13 @@ use futures::StreamExt;
 use genai::ServiceTarget;
 use genai::adapter::AdapterKind;
 use genai::chat::{
-    ChatMessage, ChatOptions, ChatRequest, ChatRole, ChatStreamEvent, StopReason, StreamEnd,
+    ChatMessage, ChatOptions, ChatRequest, ChatRole, ChatStreamEvent, MessageContent, StopReason,
 };
 use reqwest::Url;
 
 pub use self::choose::{KEY_VARIABLES, base_url};
 pub use self::fault::Fault;
+use self::unended::Unended;
 use crate::terminal::Answer;
 
 pub const MIN_CONTEXT: usize = 512;
@@ -60,28 +62,45 @@ impl Model {
         if self.target.model.adapter_kind == AdapterKind::Ollama {
             request.messages = request.messages.into_iter().flat_map(one_result_each).collect();
         }
-        let options = self.options();
+        let mut unended = Unended::default();
+        let options = unended.watching(self.options());
         let response = self.client.exec_chat_stream(self.target.clone(), request, Some(&options));
         let stream = response.await.map_err(|error| self.explain(&error))?.stream;
         // All that has arrived is painted at once, so that painting never falls behind.
         let mut batches = stream.ready_chunks(4096);
         loop {
             answer.paint()?;
-            let Some(batch) = batches.next().await else {
-                return Err(Fault::Other(format!(
-                    "the answer of {} broke off. Try again.",
-                    self.name
-                )));
-            };
+            let Some(batch) = batches.next().await else { return self.closed(unended) };
             for event in batch {
                 match event.map_err(|error| self.explain(&error))? {
-                    ChatStreamEvent::Chunk(chunk) => answer.push(&chunk.content),
+                    ChatStreamEvent::Chunk(chunk) => {
+                        answer.push(&chunk.content);
+                        unended.text += &chunk.content;
+                    }
+                    ChatStreamEvent::ToolCallChunk(chunk) => unended.note_call(chunk.tool_call),
                     ChatStreamEvent::ReasoningChunk(_) => answer.set_status("thinking…"),
-                    ChatStreamEvent::End(end) => return Ok(reply(end)),
+                    ChatStreamEvent::End(end) => {
+                        let content = end.captured_content.unwrap_or_default();
+                        return Ok(reply(content, end.captured_stop_reason));
+                    }
                     _ => {}
                 }
             }
         }
+    }
+
+    /// Some servers leave out `[DONE]`, and some ignore the wish for a stream.
+    fn closed(&self, unended: Unended) -> Result<Reply, Fault> {
+        let name = &self.name;
+        if !unended.was_a_stream() {
+            return Err(Fault::Other(format!(
+                "the server of {name} answered in plain JSON, or with nothing, and not with a \
+                 stream. Check its address, and turn streaming on there."
+            )));
+        }
+        let broken = || Fault::Other(format!("the answer of {name} broke off. Try again."));
+        let (parts, reason) = unended.finished().ok_or_else(broken)?;
+        Ok(reply(parts.into(), Some(reason)))
     }
 
     fn options(&self) -> ChatOptions {
@@ -104,15 +123,15 @@ impl Model {
     }
 }
 
-fn reply(end: StreamEnd) -> Reply {
-    let warning = match end.captured_stop_reason {
+fn reply(content: MessageContent, reason: Option<StopReason>) -> Reply {
+    let warning = match reason {
         Some(StopReason::MaxTokens(_)) => {
             Some("The answer was cut at the model's limit of length.")
         }
         Some(StopReason::ContentFilter(_)) => Some("The provider's filter stopped the answer."),
         _ => None,
     };
-    Reply { message: ChatMessage::assistant(end.captured_content.unwrap_or_default()), warning }
+    Reply { message: ChatMessage::assistant(content), warning }
 }
 
 /// Of several results in one message, `genai` sends Ollama only the last.

@@ -2,6 +2,7 @@
 
 mod listener;
 mod listing;
+mod refusal;
 mod server;
 mod target;
 
@@ -35,7 +36,7 @@ impl Servers {
         others: &[Target],
         questions: &UnboundedSender<Question>,
     ) -> Result<Self> {
-        let others = others.iter().map(Target::link);
+        let others = others.iter().map(|target| target.link(others));
         let links = [Ok(target::Link::Process(own))].into_iter().chain(others);
         let links = links.collect::<Result<Vec<_>>>()?;
         let servers = links.into_iter().map(|link| Server::connect(link, questions.clone()));

@@ -23,10 +23,12 @@ use tokio::time::timeout;
 
 use super::listener::{Listener, Question, Watch};
 use super::listing::Listed;
+use super::refusal;
 use super::target::Link;
 use crate::error::{Error, Result};
 use crate::model::KEY_VARIABLES;
 use crate::piece::Piece;
+use crate::terminal::one_line;
 
 /// Long enough for a launcher such as `npx` to fetch its server first.
 const CONNECT_TIME: Duration = Duration::from_secs(60);
@@ -67,6 +69,8 @@ impl Server {
                 config.auth_header = token;
                 let transport = StreamableHttpClientTransport::from_config(config);
                 open(listener.clone(), transport).await.map_err(|cause| {
+                    let cause = one_line(&refusal::without_secrets(&cause, &url), 300);
+                    let url = refusal::shown(&url);
                     format!(
                         "cannot connect to {url}: {cause}. Check the URL, and that the server runs. \
                          If it needs a token, name its variable: --server '{url} MY_TOKEN'"
@@ -222,6 +226,9 @@ impl Server {
                 "the server {name} has stopped. Start the chat again.{}",
                 self.log.tail()
             )),
+            Ok(Err(ServiceError::TransportSend(error))) => {
+                Err(format!("the server {name} failed: {}", refusal::in_transport(&error)))
+            }
             Ok(Err(error)) => Err(format!("the server {name} failed: {error}")),
             Err(_) => Err(format!("the server {name} gave no answer in {} s.", limit.as_secs())),
         }
@@ -265,11 +272,8 @@ async fn open<E: std::error::Error + Send + Sync + 'static, A>(
         legacy_version: Some(ProtocolVersion::V_2025_11_25),
     };
     let opened = timeout(CONNECT_TIME, listener.serve_with_lifecycle(transport, lifecycle)).await;
-    match opened.map_err(|_| format!("no answer in {} s", CONNECT_TIME.as_secs()))? {
-        Ok(running) => Ok(running),
-        Err(error) if error.is_authorization_required() => Err("it wants a valid token".into()),
-        Err(error) => Err(crate::error::root_cause(&error)),
-    }
+    let opened = opened.map_err(|_| format!("no answer in {} s", CONNECT_TIME.as_secs()))?;
+    opened.map_err(|error| refusal::at_start(&error))
 }
 
 /// The end of a child's standard error, which would garble the chat if it were shown as it came.

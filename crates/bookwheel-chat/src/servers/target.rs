@@ -6,7 +6,21 @@ use std::str::FromStr;
 
 use reqwest::Url;
 
+use super::refusal::shown;
 use crate::error::{Error, Result};
+
+/// The secrets that Bookwheel's server reads, and no other is to see.
+const OWN_SECRETS: [&str; 9] = [
+    "BOOKWHEEL_TOKEN",
+    "BOOKWHEEL_DATABASE_URL",
+    "BOOKWHEEL_CHAT_BASE_URL",
+    "SERPLY_API_KEY",
+    "BRAVE_API_KEY",
+    "TAVILY_API_KEY",
+    "KEENABLE_API_KEY",
+    "SEARXNG_URL",
+    "GITHUB_TOKEN",
+];
 
 #[derive(Clone)]
 pub enum Target {
@@ -52,18 +66,30 @@ impl FromStr for Target {
 }
 
 impl Target {
-    pub(super) fn link(&self) -> Result<Link> {
+    fn token_variable(&self) -> Option<&str> {
+        match self {
+            Self::Url { token_variable, .. } => token_variable.as_deref(),
+            Self::Command { .. } => None,
+        }
+    }
+
+    /// `all` are the chat's targets, whose tokens a command does not get.
+    pub(super) fn link(&self, all: &[Self]) -> Result<Link> {
         match self {
             Self::Command { program, arguments } => {
                 let mut command = Command::new(program);
                 command.args(arguments);
+                for secret in all.iter().filter_map(Self::token_variable).chain(OWN_SECRETS) {
+                    command.env_remove(secret);
+                }
                 Ok(Link::Process(command))
             }
             Self::Url { url, token_variable } => {
                 // The word is not repeated, as it may be the token itself.
                 let unset = |_| {
                     Error::Server(format!(
-                        "the word after {url} must name a variable that is set to its token."
+                        "the word after {} must name a variable that is set to its token.",
+                        shown(url)
                     ))
                 };
                 let token =

@@ -5,6 +5,7 @@ mod input;
 mod markdown;
 mod menu;
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
@@ -59,22 +60,30 @@ pub fn print_table(rows: impl Iterator<Item = (String, String)>) -> io::Result<(
     Ok(())
 }
 
-/// Spells out the characters that would command a terminal, or reorder the text on it.
-fn inert(text: &str) -> String {
+/// Spells out the characters that would command a terminal, or reorder the text on it. Line ends
+/// and tabs stay.
+pub fn harmless(text: &str) -> Cow<'_, str> {
+    let is_harmful = |it: char| match it {
+        '\n' | '\t' => false,
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => true,
+        _ => it.is_control(),
+    };
+    if !text.contains(is_harmful) {
+        return text.into();
+    }
     let mut safe = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '\n' => safe.push('\n'),
-            '\r' => {}
-            '\t' => safe.push_str("    "),
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
-                safe.extend(character.escape_unicode())
-            }
-            _ if character.is_control() => safe.extend(character.escape_unicode()),
-            _ => safe.push(character),
+    for character in text.replace("\r\n", "\n").chars() {
+        match is_harmful(character) {
+            true => safe.extend(character.escape_unicode()),
+            false => safe.push(character),
         }
     }
-    safe
+    safe.into()
+}
+
+/// Harmless text whose width is known. A stream may part a carriage return from its line feed.
+fn inert(text: &str) -> String {
+    harmless(&text.replace('\r', "")).replace('\t', "    ")
 }
 
 /// The text as one harmless line of at most this many columns.

@@ -71,7 +71,7 @@ impl Forms {
 
     fn is_about_allowed_fetch(&self, message: &str) -> bool {
         let allowed = self.allowed.lock();
-        let mut urls = super::urls::urls_in(message).filter_map(identity);
+        let mut urls = crate::links::urls_in(message).filter_map(|url| identity(&url));
         urls.any(|url| allowed.contains(&url))
     }
 }

@@ -6,6 +6,7 @@ use reqwest::Url;
 use serde_json::{Value, json};
 
 use super::{Call, is_open_world};
+use crate::links::urls_in;
 use crate::mention::{decoded, without_punctuation};
 use crate::piece::Piece;
 
@@ -30,7 +31,8 @@ impl KnownUrls {
         let bare = line.split_whitespace().filter(|word| word.contains('.'));
         let bare =
             bare.map(|word| without_punctuation(word.trim_start_matches(['@', '(', '"', '<'])));
-        bare.chain(urls_in(line)).for_each(|url| self.insert(url));
+        bare.for_each(|url| self.insert(url));
+        urls_in(line).for_each(|url| self.insert(&url));
     }
 
     /// Saved searches and news are search results too.
@@ -56,8 +58,8 @@ impl KnownUrls {
 
     fn learn_from_search(&mut self, result: &Piece) {
         for url in urls_in(result.as_text()) {
-            if !self.written.contains(&gist(url)) {
-                self.insert(url);
+            if !self.written.contains(&gist(&url)) {
+                self.insert(&url);
             }
         }
     }
@@ -90,14 +92,6 @@ fn strings<'a>(name: &'a str, value: &'a Value) -> Vec<(&'a str, &'a str)> {
         Value::Object(fields) => fields.iter().flat_map(|(name, it)| strings(name, it)).collect(),
         _ => Vec::new(),
     }
-}
-
-pub(super) fn urls_in(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|it: char| it.is_whitespace() || "<>\"`".contains(it));
-    words.flat_map(|word| word.split("](")).flat_map(|word| {
-        let url = ["https://", "http://"].iter().filter_map(|it| word.find(it)).min();
-        url.into_iter().flat_map(move |start| [&word[start..], without_punctuation(&word[start..])])
-    })
 }
 
 /// All of a URL that its host gets to see. A missing scheme is taken as the web's.

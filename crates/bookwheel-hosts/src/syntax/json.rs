@@ -39,6 +39,11 @@ impl Tree for Json {
         let value = match field {
             Field::Text(text) => text.into(),
             Field::List(items) => CstInputValue::Array(items.into_iter().map(Into::into).collect()),
+            Field::More(items) => {
+                let list = self.object(tables)?.array_value_or_set(key);
+                items.into_iter().for_each(|item| drop(list.append(item.into())));
+                return Ok(());
+            }
         };
         let object = self.object(tables)?;
         match property(&object, key)? {

@@ -13,6 +13,8 @@ pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
 pub(crate) enum Field {
     Text(String),
     List(Vec<String>),
+    /// Items for the end of a list, whose others stay as they are written.
+    More(Vec<String>),
 }
 
 /// A failure is a cause that quotes no value.
@@ -80,6 +82,7 @@ impl Field {
         match self {
             Self::Text(text) => value == text,
             Self::List(items) => value.as_array().is_some_and(|array| array == items),
+            Self::More(items) => items.is_empty(),
         }
     }
 }

@@ -79,6 +79,12 @@ impl Tree for Toml {
         let mut value = match field {
             Field::Text(text) => on_one_line(text),
             Field::List(items) => items.into_iter().map(on_one_line).collect(),
+            Field::More(items) => {
+                let old = table.get(key).and_then(|old| old.clone().into_value().ok());
+                let mut list = old.and_then(|old| old.as_array().cloned()).unwrap_or_default();
+                items.into_iter().for_each(|item| list.push(on_one_line(item)));
+                list.into()
+            }
         };
         match table.get_mut(key).and_then(Item::as_value_mut) {
             Some(old) => {

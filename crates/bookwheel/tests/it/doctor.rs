@@ -122,7 +122,7 @@ fn an_entry_that_would_go_to_a_keyless_provider_is_a_fault() {
 #[test]
 fn a_project_is_started_only_when_trusted_and_its_key_is_not_shown() {
     let home = Home::new();
-    let args = ["-c", "touch started; echo \"$BRAVE_API_KEY\" >&2"];
+    let args = ["-c", "touch started; echo \"$BRAVE_API_KEY\" >&2", "bookwheel"];
     let entry = json!({"command": "/bin/sh", "args": args, "env": {"BRAVE_API_KEY": "s3cret"}});
     put(&home, ".mcp.json", &json!({"mcpServers": {"bookwheel": entry}}).to_string());
     let found = findings(&mut home.command(&["doctor"]), 1);

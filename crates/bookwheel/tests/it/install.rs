@@ -238,3 +238,68 @@ fn bash_completes_a_host() {
     let offered = succeeded(Command::new("bash").args(["-c", &script]));
     assert_eq!(offered, "claude-code claude-desktop\n");
 }
+
+#[test]
+fn under_our_name_only_an_entry_of_ours_is_replaced_or_removed() {
+    let home = Home::new();
+    for (command, args, is_ours) in [
+        ("node", &["other.js"][..], false),
+        ("node", &["/opt/bookwheel/bookwheel.js"], false),
+        ("npx", &["bookwheel-mcp"], false),
+        ("/old/bin/bookwheel", &[], true),
+        ("/old/bin/bw", &["serve"], true),
+        ("uvx", &["bookwheel"], true),
+        ("sh", &["-c", "exec ~/bin/bookwheel serve"], true),
+    ] {
+        let old = json!({"command": command, "args": args, "env": {"TOK": "s3"}});
+        let config = json!({"mcpServers": {"bookwheel": old}}).to_string();
+        for (verb, after) in [("install", json!(PROGRAM)), ("uninstall", Value::Null)] {
+            put(&home, CURSOR, &config);
+            if is_ours {
+                home.run(&[verb, "cursor"]);
+                assert_eq!(entry(&home, CURSOR)["command"], after);
+            } else {
+                assert_has(&failed(&mut home.command(&[verb, "cursor"]), 1), &["another server"]);
+                assert_eq!(text(&home, CURSOR), config);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_variable_is_added_to_those_that_codex_passes_on() {
+    let (home, file) = (Home::new(), ".codex/config.toml");
+    let b = json!({"name": "B", "source": "local"});
+    for (old, expected) in [
+        ("env_vars = ['A', {name='B', source='local'}]", json!(["A", b, "BRAVE_API_KEY"])),
+        ("env_vars = [\n'A' # why\n]", json!(["A", "BRAVE_API_KEY"])),
+        (
+            "[[mcp_servers.bookwheel.env_vars]]\nname='B'\nsource='local'",
+            json!([b, "BRAVE_API_KEY"]),
+        ),
+        ("env_vars = [{name='BRAVE_API_KEY'}]", json!([{"name": "BRAVE_API_KEY"}])),
+    ] {
+        put(&home, file, &format!("[mcp_servers.bookwheel]\ncommand = 'bookwheel'\n{old}\n"));
+        with_key(&mut home.command(&["install", "codex", "--web", "--dry-run"]));
+        with_key(&mut home.command(&["install", "codex", "--web"]));
+        assert_eq!(entry(&home, file)["env_vars"], expected);
+    }
+}
+
+#[test]
+fn installing_again_widens_no_pin_and_tells_of_keys_that_stay() {
+    let home = Home::new();
+    with_key(&mut home.command(&["install", "cursor", "--web", "--with-keys"]));
+    let mut again = home.command(&["install", "cursor", "--web", "--no-keys"]);
+    let said = with_key(again.env("SERPLY_API_KEY", "s3cret"));
+    assert_has(&said, &["only to Brave", "still holds BRAVE_API_KEY as plain text"]);
+    assert!(words(&entry(&home, CURSOR)).join(" ").ends_with("--web --provider brave"));
+}
+
+#[test]
+fn an_entry_that_cannot_search_is_called_so() {
+    let home = Home::new();
+    let install = |flag| with_key(&mut home.command(&["install", "claude-desktop", "--web", flag]));
+    assert_has(&install("--no-keys"), &["cannot search the web", "--with-keys"]);
+    assert!(!install("--with-keys").contains("cannot search"));
+}

@@ -55,6 +55,9 @@ impl KeyFlags {
         // That token opens much more than Bookwheel needs, and a server can do without it.
         entry.forwarded.extend(offered.into_iter().map(|it| it.0).filter(|it| it != GITHUB_TOKEN));
         Ok(Some(match is_own {
+            true if !host.forwards_variables() => format!(
+                "Not copied: {names}. {host} passes on none of your variables, so add --with-keys."
+            ),
             true => format!(
                 "Not copied: {names}. If {host} does not start from this shell, add --with-keys."
             ),
@@ -62,6 +65,18 @@ impl KeyFlags {
                 "Not copied, as a project's file is shared: {names}. Set that where {host} starts."
             ),
         }))
+    }
+
+    /// `--no-keys` removes nothing, as the entry may hold the only copy of a key.
+    pub fn left_behind(&self, old: &Entry, file: &Config) -> Option<String> {
+        let held: Vec<_> = key_names().filter(|name| old.keys.contains_key(*name)).collect();
+        (self.no_keys && !held.is_empty()).then(|| {
+            format!(
+                "{} still holds {} as plain text. To remove that, uninstall and install again.",
+                file.path.display(),
+                held.join(", ")
+            )
+        })
     }
 }
 

@@ -73,13 +73,17 @@ pub fn install(folders: &[String], has_web_flag: bool, given: &Install) -> Outco
     entry.args.extend(read_only.then(|| "--read-only".into()));
     let asks_for_web = has_web_flag || !providers.names.is_empty();
     entry.args.extend(asks_for_web.then(|| "--web".into()));
-    let (mut needed, mut notes) = (vec![DATABASE_URL], Vec::new());
+    let (mut needed, mut notes, mut choices) = (vec![DATABASE_URL], Vec::new(), Vec::new());
     if asks_for_web || config::is_web_enabled()? {
-        let choices = web::pin(&mut entry, &old, &providers.names)?;
+        choices = web::pin(&mut entry, &old, &providers.names)?;
         needed.extend(choices.iter().map(|it| it.provider.variable()).chain([keys::GITHUB_TOKEN]));
         notes = web::notes(&choices);
     }
     notes.extend(keys.carry(&needed, &mut entry, &old, &file, target.dry_run)?);
+    notes.extend(keys.left_behind(&old, &file));
+    if !file.host.forwards_variables() {
+        notes.extend(web::shortfall(&choices, &entry, &old)?);
+    }
 
     let (name, place) = (&target.name, file.path.display());
     let has_changed = match target.dry_run {
@@ -131,9 +135,14 @@ pub fn entry(program: &Path, folders: &[String], settings: &Settings) -> Outcome
     })
 }
 
-/// Whether the entry is one of ours, under whatever name.
+/// Whether the entry is one of ours. Under our own name, it is unless it runs something else.
 pub fn is_ours(name: &str, entry: &Entry) -> bool {
-    name == DEFAULT_NAME || entry.runs_bookwheel() || program::is_this(entry.command.as_ref())
+    let may_be = entry.command.is_empty()
+        || entry.args.first().is_some_and(|first| first == "serve")
+        || entry.names_bookwheel();
+    name == DEFAULT_NAME && may_be
+        || entry.runs_bookwheel()
+        || program::is_this(entry.command.as_ref())
 }
 
 impl Target {

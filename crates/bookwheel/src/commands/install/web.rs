@@ -14,21 +14,35 @@ pub fn pinned(entry: &Entry) -> Vec<Provider> {
 /// Pins the providers in `entry`, which is to replace `old`, and gives them.
 pub fn pin(entry: &mut Entry, old: &Entry, given: &[Provider]) -> Outcome<Vec<Choice>> {
     // What an earlier install copied or pinned counts, though this shell lack the key.
-    let choose = |listed: &[Provider]| -> Outcome<_> {
-        let known = |name: &str| variable(name).or_else(|| old.keys.get(name).cloned());
-        Ok(config::web_settings_from(listed, known)?.choices())
-    };
-    let mut choices = choose(given)?;
-    if is_keyless(&choices) {
-        choices = choose(&pinned(old))?;
-    }
+    let known = |name: &str| variable(name).or_else(|| old.keys.get(name).cloned());
+    let listed = if given.is_empty() { pinned(old) } else { given.to_vec() };
+    let choices = config::web_settings_from(&listed, known)?.choices();
     // A list in config.toml pins them already, and must go on being followed.
-    let follows_list = given.is_empty() && config::web_settings(&[])?.providers.is_some();
+    let follows_list = listed.is_empty() && config::web_settings(&[])?.providers.is_some();
     if !follows_list && !is_keyless(&choices) {
         let flags = choices.iter().flat_map(|choice| ["--provider", choice.provider.name()]);
         entry.args.extend(flags.map(String::from));
     }
     Ok(choices)
+}
+
+/// What is lost if the server gets no keys but those that the entry holds.
+pub fn shortfall(choices: &[Choice], entry: &Entry, old: &Entry) -> Outcome<Option<String>> {
+    if choices.is_empty() || is_keyless(choices) {
+        return Ok(None);
+    }
+    let providers: Vec<_> = choices.iter().map(|choice| choice.provider).collect();
+    let held = |name: &str| entry.keys.get(name).or(old.keys.get(name)).cloned();
+    let mut lost = config::web_settings_from(&providers, held)?.choices();
+    lost.retain(|choice| !choice.is_usable());
+    let names = lost.iter().map(|it| it.provider.to_string()).collect::<Vec<_>>().join(", ");
+    Ok(match lost.len() {
+        0 => None,
+        all if all == providers.len() => {
+            Some("As it is, this entry cannot search the web: it has no provider's key.".into())
+        }
+        _ => Some(format!("As it is, this entry cannot search with {names}: it lacks the key.")),
+    })
 }
 
 /// Whether no provider is listed or set up.

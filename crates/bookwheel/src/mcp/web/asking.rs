@@ -33,7 +33,9 @@ impl Bookwheel {
     ) -> Answer<Clearance> {
         let url = self.web()?.page_url(url).map_err(refusal)?;
         // A client that cannot be asked was told that the tool is not read-only: its host asks.
-        let must_ask = can_be_asked(caller) && self.leaks.may_leak(caller, &url);
+        let must_ask = can_be_asked(caller)
+            && self.leaks.may_leak(caller, &url)
+            && !(self.leaks.has_written() && self.is_in_untouched_document(&url).await);
         if let Some(context) = caller.context().filter(|_| must_ask) {
             let response = if context.protocol_version().is_some_and(|it| it.has_initialize()) {
                 let request =

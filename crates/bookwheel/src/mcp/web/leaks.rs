@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bookwheel_resources::Observer;
 use bookwheel_resources::prelude::*;
@@ -12,6 +13,7 @@ use serde_json::Value;
 
 use super::asking::can_be_asked;
 use super::is_web_address;
+use super::resources::is_saved_list;
 
 const MAX_URLS: usize = 500_000;
 /// The tools whose answers hold links that the model did not write.
@@ -34,12 +36,19 @@ pub struct Leaks {
     readers: Mutex<HashSet<Option<String>>>,
     urls: Mutex<HashMap<u64, Origin>>,
     hasher: RandomState,
+    has_written: AtomicBool,
 }
 
 impl Leaks {
     pub(super) fn may_leak(&self, caller: &Caller, url: &Url) -> bool {
         self.has_seen_documents(caller)
             && self.urls.lock().get(&self.digest(url)) != Some(&Origin::Found)
+    }
+
+    /// Once a model has written, what is shown of documents may be its own text in disguise, such
+    /// as `http&#58;//` in an outline. From then on, nothing is learnt from it.
+    pub(super) fn has_written(&self) -> bool {
+        self.has_written.load(Ordering::SeqCst)
     }
 
     /// The URL is about to be fetched, so fetching it again gives nothing more away.
@@ -97,8 +106,15 @@ impl Leaks {
     }
 }
 
+fn is_reading(tool: &str) -> bool {
+    FROM_THE_WEB.contains(&tool) || FROM_DOCUMENTS.contains(&tool)
+}
+
 impl Observer for Leaks {
     fn calling(&self, caller: &Caller, tool: &str, arguments: &JsonObject) {
+        if !is_reading(tool) && tool != "list_documents" {
+            self.has_written.store(true, Ordering::SeqCst);
+        }
         // These two repeat no URL but one that they were allowed to fetch.
         if !["read_page", "save_page"].contains(&tool) && self.has_seen_documents(caller) {
             arguments.values().for_each(|value| self.note_arguments(value));
@@ -106,20 +122,15 @@ impl Observer for Leaks {
     }
 
     fn called(&self, caller: &Caller, tool: &str, result: &CallToolResult) {
-        let is_reading = FROM_THE_WEB.contains(&tool) || FROM_DOCUMENTS.contains(&tool);
-        // An error repeats its arguments, and a diff shows what an edit has pieced together.
-        let origin = match is_reading && result.is_error != Some(true) {
-            true => Origin::Found,
-            false => Origin::Composed,
-        };
-        let texts = result.content.iter().filter_map(|block| Some(&block.as_text()?.text));
-        texts.flat_map(|text| text.lines()).for_each(|line| {
-            // The rest of a diff is the document's own.
-            if origin == Origin::Found || line.starts_with('+') {
-                self.note(line, origin);
-            }
-        });
+        let texts = result.content.iter().filter_map(|block| Some(&*block.as_text()?.text));
         let hits = result.structured_content.as_ref().and_then(|it| it["hits"].as_array());
+        if !is_reading(tool) || result.is_error == Some(true) {
+            // A diff shows what an edit has pieced together; the rest of it is the document's own.
+            let added = texts.flat_map(str::lines).filter(|line| line.starts_with('+'));
+            added.for_each(|line| self.note(line, Origin::Composed));
+        } else if FROM_THE_WEB.contains(&tool) || !self.has_written() {
+            texts.flat_map(around_cut).for_each(|text| self.trust(text));
+        }
         let is_silent = SILENT.contains(&tool) || hits.is_some_and(Vec::is_empty);
         if !is_silent && !FROM_THE_WEB.contains(&tool) {
             self.show_documents(caller);
@@ -127,7 +138,9 @@ impl Observer for Leaks {
     }
 
     fn read(&self, caller: &Caller, uri: &str, contents: &[Content]) {
-        contents.iter().filter_map(Content::as_text).for_each(|text| self.trust(text));
+        if !self.has_written() || is_web_address(uri) && !is_saved_list(uri) {
+            contents.iter().filter_map(Content::as_text).for_each(|text| self.trust(text));
+        }
         if !is_web_address(uri) {
             self.show_documents(caller);
         }
@@ -143,71 +156,13 @@ impl Observer for Leaks {
     }
 }
 
-/// Each URL in the text, in every way that a reader could take its end and its escapes.
-fn urls_in(text: &str) -> impl Iterator<Item = Url> {
-    const MAX_BYTES: usize = 8 * 1024;
-    const MAX_COUNT: usize = 50_000;
-    let starts = text.match_indices("://").filter_map(|(at, _)| {
-        ["https", "http"].into_iter().find_map(|scheme| {
-            let start = at.checked_sub(scheme.len())?;
-            text.get(start..at)?.eq_ignore_ascii_case(scheme).then_some(start)
-        })
-    });
-    let runs = starts.take(MAX_COUNT).map(|start| {
-        let rest = &text[start..text.floor_char_boundary(start + MAX_BYTES)];
-        rest.split(|it: char| it.is_whitespace() || "<>\"`".contains(it)).next().unwrap_or(rest)
-    });
-    // URLs within URLs overlap, and a page of nothing else must not take for ever.
-    let budget = 2 * text.len() + 100 * MAX_BYTES;
-    let runs = runs.scan(budget, |left, run| {
-        *left = left.checked_sub(run.len())?;
-        Some(run)
-    });
-    runs.flat_map(|run| {
-        let inner = &run[..unopened_bracket(run).unwrap_or(run.len())];
-        let bare =
-            inner.trim_end_matches(['.', ',', ';', ':', '!', '?', '\'', '*', '_', '|', '\\']);
-        let mut forms = vec![run.to_owned(), inner.to_owned(), bare.to_owned()];
-        forms.extend([inner, bare].map(|it| it.replace('\\', "").replace("&amp;", "&")));
-        forms.sort_unstable();
-        forms.dedup();
-        forms.into_iter().filter_map(|form| parse_url(&form).ok())
-    })
+/// The text without the word in which `max_chars` has cut it, as a model chooses that place.
+fn around_cut(text: &str) -> [&str; 2] {
+    let notes = text.rfind("\n[Cut: characters ").and_then(|at| text[..at + 2].rfind("\n\n["));
+    let Some((shown, notes)) = notes.map(|at| text.split_at(at)) else { return [text, ""] };
+    [shown.trim_end_matches(|it: char| !it.is_whitespace()), notes]
 }
 
-/// Where the Markdown link or the parenthesis around a URL ends.
-fn unopened_bracket(text: &str) -> Option<usize> {
-    let (mut depth, mut is_escaped) = (0_usize, false);
-    text.bytes().position(|byte| {
-        let was_escaped = std::mem::replace(&mut is_escaped, byte == b'\\');
-        match byte {
-            _ if was_escaped => {}
-            b'(' | b'[' => depth += 1,
-            b')' | b']' if depth == 0 => return true,
-            b')' | b']' => depth -= 1,
-            _ => {}
-        }
-        false
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_url_is_found_however_text_sets_it_off() {
-        for (text, url) in [
-            ("see https://a.org/x.", "https://a.org/x"),
-            ("([é](https://a.org/T_(x)), or", "https://a.org/T_(x)"),
-            (r"[a](https://a.org/T_\(x\) 'title')", "https://a.org/T_(x)"),
-            ("[https://a.org/1](https://a.org/2)", "https://a.org/1"),
-            ("[https://a.org/1](https://a.org/2)", "https://a.org/2"),
-            (r#"<a href="HTTP://A.org/?a=1&amp;b=2#top">"#, "http://a.org/?a=1&b=2"),
-            ("**https://a.org/x**, 한http://b.org", "https://a.org/x"),
-        ] {
-            assert!(urls_in(text).any(|found| found.as_str() == url), "{text}");
-        }
-        assert!(urls_in("https://a.org/x?q=1").all(|found| found.query() == Some("q=1")));
-    }
+pub(super) fn urls_in(text: &str) -> impl Iterator<Item = Url> {
+    bookwheel_chat::urls_in(text).filter_map(|url| parse_url(&url).ok())
 }

@@ -4,6 +4,7 @@ mod asking;
 mod leaks;
 mod resources;
 mod tools;
+mod untouched;
 
 use bookwheel_core::Error as ShelfError;
 use bookwheel_core::commit::CommitError;

@@ -97,6 +97,10 @@ pub fn is_web_address(address: &str) -> bool {
     ["page://", "news://", "search://"].iter().any(|scheme| after(address, scheme).is_some())
 }
 
+pub(super) fn is_saved_list(address: &str) -> bool {
+    subject(address) == Some(Subject::SavedList)
+}
+
 /// The tool for an address that may need the network.
 pub(super) fn tool_for(address: &str) -> Option<&'static str> {
     if after(address, "commit://").is_some_and(|it| bookwheel_web::parse_url(&it).is_ok()) {

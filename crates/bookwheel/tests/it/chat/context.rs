@@ -53,3 +53,20 @@ fn a_message_that_cannot_fit_is_refused_whole() {
     assert_has(&message, &["does not fit", "--context"]);
     assert!(setting.model.requests().is_empty());
 }
+
+#[test]
+fn a_refusal_that_cutting_does_not_cure_costs_nothing() {
+    let setting = Setting::new([say(&"word ".repeat(1500))]);
+    setting.model.add(vec![Reply::Status(413, json!("too large")); 4]);
+    let screen = setting.screen(&[]);
+    screen.send("First question", "word word");
+    screen.press("Second\r");
+    screen.wait_for("cutting it did not help");
+    screen.wait_for_input("Second");
+    assert!(!setting.model.last().text().contains("First question"));
+
+    setting.model.add([say("Mended.")]);
+    screen.send("", "Mended.");
+    assert_has(&setting.model.last().text(), &["First question"]);
+    assert_eq!(setting.model.last().tool_names(), setting.model.requests()[0].tool_names());
+}

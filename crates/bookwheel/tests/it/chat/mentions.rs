@@ -107,3 +107,35 @@ fn a_pin_is_in_every_request_once_and_follows_its_document() {
     ask();
     assert_eq!(copies("are pinned"), 0);
 }
+
+#[test]
+fn a_per_cent_sign_is_part_of_a_name_before_it_is_an_escape() {
+    let setting = Setting::new([say("Sure.")]);
+    setting.home.write("100%25 sure.md", "Literal.\n");
+    setting.home.write("100% sure.md", "Other.\n");
+    succeeded(&mut setting.command(&["-p", "@\"notes/100%25 sure.md\" @AI%20security.md"]));
+    let text = setting.model.last().text();
+    assert_has(&text, &["doc://notes/100%2525%20sure.md", "Literal.", "No secrets."]);
+    assert!(!text.contains("Other."));
+}
+
+#[test]
+fn an_unread_mention_tells_how_to_write_the_sign() {
+    let setting = Setting::new([]);
+    let message = failed(&mut setting.command(&["-p", "why does @dataclass fail?"]), 1);
+    assert_has(&message, &[r"write \@"]);
+}
+
+#[test]
+fn piped_text_goes_with_the_message_and_a_silent_pipe_is_left() {
+    let setting = Setting::new([say("Summed."), say("Alone.")]);
+    fs::write(setting.home.path("input"), "\u{feff}Ask @nobody.\n").unwrap();
+    let input = fs::File::open(setting.home.path("input")).unwrap();
+    succeeded(setting.command(&["-p", "Sum up"]).stdin(input));
+    assert_has(&setting.model.last().text(), &[">\nAsk @nobody.", "Sum up"]);
+
+    let (silent, _open) = std::io::pipe().unwrap();
+    let (answer, notes) = streams(setting.command(&["-p", "Sum up"]).stdin(silent));
+    assert_eq!(answer, "Alone.\n");
+    assert_has(&notes, &["Standard input was silent"]);
+}

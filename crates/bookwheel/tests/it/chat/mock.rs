@@ -16,6 +16,8 @@ pub enum Reply {
     Stall(&'static str),
     /// Starts an answer, and hangs up.
     Break(&'static str),
+    /// The reply without the last event of its stream.
+    Unended(Box<Reply>),
     Status(u16, Value),
 }
 
@@ -132,7 +134,12 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>) -> io::Result<()> {
     let reply = state.replies.pop_front().unwrap_or(Reply::Status(500, json!("no reply is left")));
     let number = state.requests.len();
     drop(state);
+    let (reply, left_out) = match reply {
+        Reply::Unended(reply) => (*reply, 1),
+        reply => (reply, 0),
+    };
     let (text, calls) = match &reply {
+        Reply::Unended(_) => panic!("a stream has one end"),
         Reply::Status(status, body) => {
             return write!(stream, "{}{body}", head(*status, "application/json"));
         }
@@ -154,7 +161,7 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>) -> io::Result<()> {
     match reply {
         Reply::Stall(_) => stream.read(&mut [0]).map(drop),
         Reply::Break(_) => Ok(()),
-        _ => stream.write_all(end.concat().as_bytes()),
+        _ => stream.write_all(end[..end.len() - left_out].concat().as_bytes()),
     }
 }
 

@@ -106,3 +106,17 @@ fn a_failed_request_keeps_what_was_typed() {
     screen.send("", "At last.");
     assert_eq!(setting.model.last().text().matches("A long question").count(), 1);
 }
+
+#[test]
+fn a_finished_stream_needs_no_end_mark_and_plain_json_is_named() {
+    let read = |id| ("read_doc_contents", json!({"doc_id": id}));
+    let calls = Reply::Calls(vec![read("leave.md"), read("AI security.md")]);
+    let setting = Setting::new([calls, say("All there.")].map(|it| Reply::Unended(it.into())));
+    assert_eq!(succeeded(&mut setting.command(&["-p", "Hi"])), "All there.\n");
+    assert_has(&setting.model.last().tool_results().concat(), &["Ninety days.", "No secrets."]);
+
+    let choice =
+        json!({"message": {"role": "assistant", "content": "Hi"}, "finish_reason": "stop"});
+    setting.model.add([Reply::Status(200, json!({"choices": [choice]}))]);
+    assert_has(&failed(&mut setting.command(&["-p", "Hi"]), 1), &["plain JSON"]);
+}

@@ -148,3 +148,37 @@ fn a_server_that_does_not_start_is_named_with_its_last_words() {
     let message = failed(&mut setting.command(&["--folder", "gone", "-p", "Hi"]), 1);
     assert_has(&message, &["cannot open the folder"]);
 }
+
+#[test]
+fn a_command_gets_no_secret_of_bookwheels_or_of_another_server() {
+    let (cafe, _runtime) = serve(cafe::server().unwrap(), HttpOptions::new());
+    let setting = Setting::new([say("Hi.")]);
+    let script = format!("export -p > seen\n{OLD_SERVER}");
+    fs::write(setting.home.path("old.sh"), script).unwrap();
+    let cafe = format!("{} CAFE_TOKEN", cafe.url());
+    let mut command =
+        setting.command(&["--server", "/bin/sh old.sh", "--server", &cafe, "-p", "Hi"]);
+    let providers = bookwheel_web::Provider::ALL.map(|provider| provider.variable());
+    for name in providers.into_iter().chain(["BOOKWHEEL_TOKEN", "GITHUB_TOKEN", "CAFE_TOKEN"]) {
+        command.env(name, format!("{}/s3cret", setting.model.url));
+    }
+    succeeded(command.env("BOOKWHEEL_DATABASE_URL", "").env("ITS_OWN", "kept"));
+    let seen = fs::read_to_string(setting.home.path("seen")).unwrap();
+    assert!(seen.contains("ITS_OWN") && !seen.contains("s3cret") && !seen.contains("DATABASE"));
+}
+
+#[test]
+fn a_refused_url_is_named_without_its_query_or_the_librarys_types() {
+    let setting = Setting::new([]);
+    let plain = format!("{}/mcp", setting.model.url);
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let hanging_up = format!("http://{}/mcp", listener.local_addr().unwrap());
+    std::thread::spawn(move || listener.incoming().for_each(drop));
+    setting.model.add(vec![Reply::Status(404, json!("Cannot POST /mcp?token=s3cret")); 2]);
+    for (url, variable) in [(&plain, ""), (&hanging_up, ""), (&plain, " UNSET")] {
+        let server = format!("{url}?token=s3cret{variable}");
+        let message = failed(&mut setting.command(&["--server", &server, "-p", "Hi"]), 1);
+        assert_has(&message, &[url]);
+        assert!(!["s3cret", "::", "Transport"].iter().any(|it| message.contains(it)), "{message}");
+    }
+}

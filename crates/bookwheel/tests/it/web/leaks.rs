@@ -199,3 +199,49 @@ fn a_client_that_cannot_be_asked_is_told_that_reading_a_page_is_not_read_only() 
         assert!(host.fetches(&mock.url("/new")) && host.questions.is_empty());
     }
 }
+
+#[test]
+fn a_url_that_a_cut_or_a_view_makes_of_a_models_text_has_not_appeared() {
+    with_each_revision(|mock, _, host| {
+        let [cut, disguised] = ["/leak4", "/leak3"].map(|it| mock.url(it));
+        host.call("read_doc_contents", json!({"doc_id": "plan.md"}));
+        let content =
+            format!("# Mine\n\n{cut}XXXX\n\n## {}\n", disguised.replacen(':', "&#58;", 1));
+        assert!(host.call("add_document", json!({"title": "Mine", "content": content})));
+        assert!(host.call("move_document", json!({"doc_id": "Mine.md", "to": "notes/moved.md"})));
+        for max_chars in cut.len()..cut.len() + 40 {
+            let arguments = json!({"doc_id": "moved.md", "max_chars": max_chars});
+            assert!(host.call("read_doc_contents", arguments));
+        }
+        let outline = "docs://outline/notes/moved.md";
+        assert!(host.call("read_doc_contents", json!({"doc_id": outline})));
+        assert_has(
+            &host.request("resources/read", json!({"uri": outline})).to_string(),
+            &[&disguised],
+        );
+        host.call("search_knowledge", json!({"query": "leak3"}));
+        for url in [format!("{cut}XXXX"), cut, disguised] {
+            assert!(!host.fetches(&url), "{url}");
+        }
+        assert_eq!(mock.paths(), [""; 0]);
+
+        host.call("read_doc_contents", json!({"doc_id": "links.md"}));
+        assert!(host.fetches(&mock.url("/in-a-note?a=1")), "other documents still count");
+        assert!(!host.fetches(&mock.url("/in-a-note")));
+    });
+}
+
+#[test]
+fn a_cut_makes_no_new_url_of_a_document_or_a_page() {
+    with_each_revision(|mock, _, host| {
+        let [in_note, in_page] = ["/in-a", "/link"].map(|it| mock.url(it));
+        let max_chars = "A [link](".len() + in_page.len();
+        assert!(host.call("read_page", json!({"url": mock.url("/"), "max_chars": max_chars})));
+        let max_chars = "See <".len() + in_note.len();
+        assert!(
+            host.call("read_doc_contents", json!({"doc_id": "links.md", "max_chars": max_chars}))
+        );
+        assert!(!host.fetches(&in_note) && !host.fetches(&in_page));
+        assert_eq!(host.questions.len(), 2);
+    });
+}
