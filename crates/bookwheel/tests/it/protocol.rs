@@ -23,7 +23,7 @@ fn the_surface_is_as_reviewed_and_small() {
 
 #[test]
 fn bad_arguments_are_tool_errors_that_name_the_argument() {
-    let home = Home::new();
+    let home = Home::with(&[("b.md", "beta")]);
     let mut session = home.serve();
     for limit in [json!("4"), json!("4A"), json!(0), json!(-1), json!(1.5), json!(1e30)] {
         assert_has(
