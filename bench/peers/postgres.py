@@ -54,7 +54,8 @@ class Cluster:
         self.sql("COPY documents FROM STDIN CSV", [(it.path, it.title(), it.text) for it in pages])
         self.sql("COPY queries (text) FROM STDIN CSV", [(query,) for query in queries])
         self.sql(
-            """UPDATE queries SET every = plainto_tsquery('english', text),
+            """SET client_min_messages = warning;
+            UPDATE queries SET every = plainto_tsquery('english', text),
                 any_one = replace(plainto_tsquery('english', text)::text, '&', '|')::tsquery;
             CREATE INDEX ON documents USING gin (words)"""
         )

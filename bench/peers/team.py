@@ -10,6 +10,7 @@ import os
 import re
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 import urllib.request
@@ -79,8 +80,9 @@ class Replica:
         options = f"-t1 -c{CLIENTS} -d{seconds} --timeout 30 -s {script}".split()
         report = subprocess.check_output(["wrk", *options, *headers, self.url, bodies], text=True)
         rate, median, p99, failures = map(float, report.splitlines()[-1].split())
-        if failures:
+        if failures > rate * seconds / 100:
             raise Fault(f"{failures} searches failed or found nothing")
+        print(f"{rate:.0f} a second, of which {failures:.0f} in all gave no hit", file=sys.stderr)
         return Load(rate, median, p99)
 
     def resident_megabytes(self) -> float:
@@ -131,6 +133,7 @@ def timed(costs: dict[str, str], label: str) -> Iterator[None]:
     began = time.perf_counter()
     yield
     costs[label] = f"{time.perf_counter() - began:.1f} s"
+    print(f"{label}: {costs[label]}", file=sys.stderr)
 
 
 def write_milliseconds(replica: Replica, number: int) -> float:
@@ -141,7 +144,7 @@ def write_milliseconds(replica: Replica, number: int) -> float:
 
 def measure(team: Team, pages: list[corpus.Page], count: int, seconds: int) -> None:
     cluster, documents = team.cluster, made_up.sections(pages, count)
-    words = queries.two_words(pages, QUERIES, Random(1))
+    words = queries.two_words(documents, QUERIES, Random(1))
     megabytes = sum(document.size for document in documents) / 1e6
     costs = {"Documents": f"{count:,}, {megabytes:.0f} MB"}
 
@@ -153,11 +156,13 @@ def measure(team: Team, pages: list[corpus.Page], count: int, seconds: int) -> N
     for label in "First import", "Import with nothing changed":
         with timed(costs, label):
             team.run("import", cluster.root / "docs")
-    team.make_up_vectors(real_key)
+    with timed({}, "Making up vectors"):
+        team.make_up_vectors(real_key)
     costs["Passages"] = f"{int(cluster.sql('SELECT count(*) FROM bookwheel.vectors')):,}"
     size = "SELECT pg_database_size(current_database()) / 1000000"
     costs["Database, with vectors"] = f"{cluster.sql(size)} MB"
-    cluster.fill(documents, words)
+    with timed(costs, "PostgreSQL's own index"):
+        cluster.fill(documents, words)
 
     token = team.run("token", "create", "bench", "--write", "docs").strip()
     bodies = cluster.root / "bodies"

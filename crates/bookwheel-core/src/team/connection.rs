@@ -22,9 +22,11 @@ pub(crate) type Values<'a> = &'a [&'a (dyn ToSql + Sync)];
 const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
 const STATEMENT_PATIENCE: Duration = Duration::from_secs(60);
 const MOST_PREPARED: usize = 500;
-/// The time-out frees the write lock of a replica that hangs while it holds it.
+/// The time-out frees the write lock of a replica that hangs while it holds it. Every statement
+/// goes by an index, and must keep to it when a table has outgrown its statistics.
 const SESSION: &str =
-    "SET search_path = bookwheel; SET idle_in_transaction_session_timeout = '30s'";
+    "SET search_path = bookwheel; SET idle_in_transaction_session_timeout = '30s';
+    SET enable_seqscan = off; SET jit = off";
 /// One lock for all writers makes journal positions become visible in order.
 const BEGIN: &str =
     "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(1651470187, 1)";
@@ -57,6 +59,15 @@ pub(crate) struct Connection {
     driver: AbortHandle,
     is_given_up: AtomicBool,
     signals: Arc<Signals>,
+}
+
+/// The rows of `table` whose key is `$1` and any of the array `$2`. With `= ANY`, a table that has
+/// just grown is read whole for each batch.
+pub(super) fn each_of(table: &str, [first, second]: [&str; 2], kind: &str) -> String {
+    format!(
+        "unnest($2::{kind}[]) wanted, LATERAL
+            (SELECT * FROM {table} WHERE {first} = $1 AND {second} = wanted OFFSET 0) found"
+    )
 }
 
 impl Database {

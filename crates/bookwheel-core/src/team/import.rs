@@ -6,6 +6,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
+use super::connection::each_of;
 use super::{Connection, NewFile, Table};
 use crate::address::is_under;
 use crate::disk::{Disk, Scan, Stamp};
@@ -120,9 +121,9 @@ impl Import<'_> {
         let sql = "SELECT new FROM unnest($2::text[]) new
             WHERE EXISTS (SELECT FROM files
                 WHERE folder = $1 AND path >= new || '/' AND path < new || '0' OFFSET 0)
-            OR EXISTS (SELECT FROM files WHERE folder = $1 AND path = ANY (ARRAY(
-                SELECT array_to_string((string_to_array(new, '/'))[1:depth], '/')
-                FROM generate_series(1, cardinality(string_to_array(new, '/')) - 1) depth)) OFFSET 0)";
+            OR EXISTS (SELECT FROM generate_series(1, cardinality(string_to_array(new, '/')) - 1) depth,
+                LATERAL (SELECT FROM files WHERE folder = $1
+                    AND path = array_to_string((string_to_array(new, '/'))[1:depth], '/') OFFSET 0) above)";
         Ok(db.query(sql, &[&self.table.id, &paths])?.iter().map(|row| row.get(0)).collect())
     }
 
@@ -130,10 +131,10 @@ impl Import<'_> {
         let mut all = BTreeMap::<String, Sides>::new();
         for table in ["files", "imports"] {
             let sql = format!("SELECT path, hash FROM {table} WHERE folder = $1");
+            let some =
+                format!("SELECT path, hash FROM {}", each_of(table, ["folder", "path"], "text"));
             let rows = match &only {
-                Some(paths) => {
-                    db.query(&format!("{sql} AND path = ANY($2)"), &[&self.table.id, paths])?
-                }
+                Some(paths) => db.query(&some, &[&self.table.id, paths])?,
                 None => db.query(&sql, &[&self.table.id])?,
             };
             for row in rows {
@@ -183,8 +184,16 @@ impl Import<'_> {
                     draft.set(&id, content.map(Into::into), None)?;
                 }
             }
-            paths.push(path);
-            hashes.push(now.map(Vec::from));
+            match now {
+                Some(hash) => {
+                    paths.push(path);
+                    hashes.push(hash.to_vec());
+                }
+                None => {
+                    let sql = "DELETE FROM imports WHERE folder = $1 AND path = $2";
+                    db.execute(sql, &[&self.table.id, path])?;
+                }
+            }
         }
         report.added += new.len();
         let new = new.iter().map(|(path, content, modified)| NewFile {
@@ -193,12 +202,9 @@ impl Import<'_> {
             modified: *modified,
         });
         self.table.put(db, &new.collect::<Vec<_>>())?;
-        db.execute(
-            "DELETE FROM imports WHERE folder = $1 AND path = ANY($2)",
-            &[&self.table.id, &paths],
-        )?;
-        let sql = "INSERT INTO imports SELECT $1, path, hash
-            FROM unnest($2::text[], $3::bytea[]) AS new (path, hash) WHERE hash IS NOT NULL";
+
+        let sql = "INSERT INTO imports SELECT $1, * FROM unnest($2::text[], $3::bytea[])
+            ON CONFLICT (folder, path) DO UPDATE SET hash = excluded.hash";
         db.execute(sql, &[&self.table.id, &paths, &hashes]).map(drop)
     }
 }

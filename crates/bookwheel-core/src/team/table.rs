@@ -7,6 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use tokio_postgres::Row;
 
+use super::connection::each_of;
 use super::{Connection, Database};
 use crate::disk::{Exclusion, Fault, Stamp, checked};
 use crate::error::refuse;
@@ -62,7 +63,8 @@ impl Table {
 
     pub fn kind(&self, path: &str) -> Result<Option<Kind>, Fault> {
         let sql = format!(
-            "SELECT path <> $2 FROM files WHERE folder = $1 AND (path = $2 OR {UNDER}) LIMIT 1"
+            "SELECT false FROM files WHERE folder = $1 AND path = $2
+            UNION ALL SELECT true FROM files WHERE folder = $1 AND {UNDER} LIMIT 1"
         );
         let row = self.database.query(&sql, &[&self.id, &path]).map_err(unreachable)?.pop();
         Ok(row.map(|row| if row.get(0) { Kind::Directory } else { Kind::Other }))
@@ -90,8 +92,8 @@ impl Table {
             );
         }
         let above: Vec<&str> = path.match_indices('/').map(|(end, _)| &path[..end]).collect();
-        let sql = "SELECT path FROM files WHERE folder = $1 AND path = ANY($2)";
-        match db.query(sql, &[&self.id, &above])?.first().map(|row| row.get::<_, &str>(0)) {
+        let sql = format!("SELECT path FROM {}", each_of("files", ["folder", "path"], "text"));
+        match db.query(&sql, &[&self.id, &above])?.first().map(|row| row.get::<_, &str>(0)) {
             Some(file) => {
                 refuse!("{id} cannot be made, as `{file}` is a document. Choose another path.")
             }

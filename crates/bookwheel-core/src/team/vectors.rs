@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use super::connection::each_of;
 use super::{Connection, Database};
 use crate::Result;
 use crate::folder::CACHE_VERSION;
@@ -52,9 +53,12 @@ impl Shared<'_> {
 
     /// Leaves in `keys` those that have no vector.
     fn fetch(&self, keys: &mut Vec<i64>) -> Result<Vec<Row>> {
-        let sql = "SELECT passage, data FROM vectors WHERE model = $1 AND passage = ANY($2)";
+        let sql = format!(
+            "SELECT passage, data FROM {}",
+            each_of("vectors", ["model", "passage"], "bigint")
+        );
         let mut rows = Vec::new();
-        for found in self.db.query(sql, &[&self.model_key(), keys])? {
+        for found in self.db.query(&sql, &[&self.model_key(), keys])? {
             let (key, data): (i64, &[u8]) = (found.get(0), found.get(1));
             keys.retain(|other| *other != key);
             let values = |vector: &[u8]| vector.iter().map(|it| it.cast_signed()).collect();
