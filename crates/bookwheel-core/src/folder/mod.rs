@@ -62,6 +62,7 @@ pub(crate) struct Progress {
     /// When this process last found new work after having none.
     busy_since: Mutex<Option<Instant>>,
     has_moved: Condvar,
+    vanished: Mutex<renames::Vanished>,
 }
 
 impl Progress {

@@ -1,11 +1,19 @@
 //! Telling which new files are old ones under another name.
 
+use std::time::{Duration, Instant};
+
 use foldhash::{HashMap, HashSet};
 
 use super::Folder;
 use crate::disk::Stamp;
 use crate::index::schema::Record;
 use crate::state::key_of;
+
+/// One look may see a renamed file go, and only the next see it come.
+const BETWEEN_HALVES: Duration = Duration::from_secs(10);
+
+/// The files that have just gone, by their identities.
+pub(super) type Vanished = HashMap<u64, (String, Instant)>;
 
 /// The paths that hold a file now and did not before, each with the path that it was renamed from.
 pub(crate) type Arrivals = Vec<(String, Option<String>)>;
@@ -18,8 +26,11 @@ impl Folder {
         new: impl Iterator<Item = &'a (String, Stamp)>,
         gone: &[&Record],
     ) -> Arrivals {
-        let by_identity: HashMap<u64, &Record> =
-            gone.iter().filter_map(|record| Some((record.stamp.identity?, *record))).collect();
+        let mut vanished = self.progress.vanished.lock();
+        vanished.retain(|_, (_, since)| since.elapsed() < BETWEEN_HALVES);
+        let with_identity =
+            |it: &&Record| Some((it.stamp.identity?, (it.path.clone(), Instant::now())));
+        vanished.extend(gone.iter().filter_map(with_identity));
         let (mut by_content, mut sizes) = (HashMap::default(), HashSet::default());
         for record in gone.iter().filter(|record| record.stamp.size > 0) {
             if let Some(content) = record.content {
@@ -34,9 +45,9 @@ impl Folder {
         };
         let mut claimed = HashSet::default();
         let traced = new.map(|(path, stamp)| {
-            let same_file = stamp.identity.and_then(|it| by_identity.get(&it).copied());
-            let source = same_file.or_else(|| same_content(path, stamp)).map(|it| &it.path);
-            (path.clone(), source.filter(|source| claimed.insert(*source)).cloned())
+            let same_file = stamp.identity.and_then(|it| vanished.remove(&it)).map(|it| it.0);
+            let source = same_file.or_else(|| Some(same_content(path, stamp)?.path.clone()));
+            (path.clone(), source.filter(|source| source != path && claimed.insert(source.clone())))
         });
         traced.collect()
     }

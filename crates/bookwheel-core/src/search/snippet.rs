@@ -158,12 +158,15 @@ pub(super) fn opening(text: &str, offset: usize) -> usize {
     from + lead.rfind(". ").map(|at| at + 2).or(lead.find(' ').map(|at| at + 1)).unwrap_or(0)
 }
 
-/// One line of about [`LENGTH`] bytes from `start` on, with cuts marked.
+/// About [`LENGTH`] bytes from `start` on, with cuts marked. Only a table's rows keep their lines.
 pub(super) fn excerpt(text: &str, start: usize) -> String {
     let mut shown = String::from(if start > 0 { "…" } else { "" });
-    for (index, word) in text[start..].split_whitespace().enumerate() {
+    let words = text[start..].lines().flat_map(|line| line.split_whitespace().enumerate());
+    for (index, (in_line, word)) in words.enumerate() {
         let room = LENGTH.saturating_sub(shown.len());
-        shown.push_str(if index > 0 { " " } else { "" });
+        if index > 0 {
+            shown.push(if in_line == 0 && word.starts_with('|') { '\n' } else { ' ' });
+        }
         if word.len() > room {
             // Text without spaces is one long word.
             shown.push_str(if word.len() > LEAD {

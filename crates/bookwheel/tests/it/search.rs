@@ -269,3 +269,13 @@ fn a_slip_is_mended_aloud_but_not_in_quotes_or_codes() {
 fn a_search_without_documents_says_how_to_get_some() {
     assert_has(&Home::new().run(&["search", "gears"]), &["No results", "--folder"]);
 }
+
+#[test]
+fn a_snippet_of_a_table_keeps_its_header_and_rows() {
+    let home = Home::with(&[(
+        "a.md",
+        "| Part | Cost |\n| - | - |\n| cog | 1 |\n| gear | 2 |\n| rod | 3 |\n",
+    )]);
+    let found = home.json(&["search", "--json", "gear"]);
+    assert_eq!(found["hits"][0]["snippet"], "| Part | Cost |\n| gear | 2 |\n| rod | 3 |");
+}

@@ -21,7 +21,9 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn start() -> Self {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        // Below the ports that the system hands out, so that none takes it while the server is down.
+        let mut ports = std::iter::repeat_with(|| fastrand::u16(10_000..32_000));
+        let port = ports.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap();
         let cluster = Self { root: TempDir::new().unwrap(), port };
         fs::set_permissions(cluster.root.path(), fs::Permissions::from_mode(0o777)).unwrap();
         fs::write(cluster.path("password"), PASSWORD).unwrap();

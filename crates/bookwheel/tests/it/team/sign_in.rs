@@ -123,5 +123,5 @@ fn a_new_key_is_learned_after_an_outage_and_a_stream_ends_with_its_token() {
     publish(&issuer, "new", &key);
     eventually(|| signed(json!({})).status() == 200);
     // Within the leeway for clocks, but not for long.
-    await_end(&signed(json!({"sub": "8", "exp": now() - 7})).listen(&["docs://status"]));
+    await_end(&signed(json!({"sub": "8", "exp": now() - 4})).listen(&["docs://status"]));
 }
