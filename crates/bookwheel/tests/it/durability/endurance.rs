@@ -48,7 +48,13 @@ fn long_mixed_use() {
 fn assert_flat(samples: &[Usage]) {
     let [_, early, _, late] = quarters(samples);
     assert!(late.kilobytes <= early.kilobytes * 5 / 4, "{early:?} grew to {late:?}");
-    assert!(late.files <= early.files + 2, "{early:?} grew to {late:?}");
+    // The index's files rise and fall as its segments are merged.
+    let other_files = |usage: &Usage| usage.files - usage.index_files;
+    assert!(late.index_files < 100, "{late:?}");
+    // The least of each half leaves out what a commit under way holds.
+    let (before, after) = samples.split_at(samples.len() / 2);
+    let [before, after] = [before, after].map(|it| it.iter().map(other_files).min().unwrap());
+    assert!(after <= before + 3, "{before} other files grew to {after}");
     assert!(late.threads <= early.threads + 2, "{early:?} grew to {late:?}");
 }
 
@@ -62,6 +68,7 @@ fn quarters(samples: &[Usage]) -> [Usage; 4] {
     [0, 1, 2, 3].map(|at| at * samples.len() / 4..(at + 1) * samples.len() / 4).map(|range| Usage {
         kilobytes: median(range.clone(), |it| it.kilobytes),
         files: median(range.clone(), |it| it.files),
+        index_files: median(range.clone(), |it| it.index_files),
         threads: median(range, |it| it.threads),
         ..Usage::default()
     })
@@ -73,6 +80,8 @@ struct Usage {
     /// Resident.
     kilobytes: usize,
     files: usize,
+    /// Of those.
+    index_files: usize,
     threads: usize,
     processor: Duration,
 }
@@ -95,7 +104,11 @@ impl Usage {
             let resident = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
             usage.kilobytes +=
                 resident.map_or(0, |it| it.trim_end_matches("kB").trim().parse().unwrap());
-            usage.files += fs::read_dir(entry.path().join("fd")).map_or(0, Iterator::count);
+            for file in fs::read_dir(entry.path().join("fd")).into_iter().flatten().flatten() {
+                let path = fs::read_link(file.path()).unwrap_or_default();
+                usage.files += 1;
+                usage.index_files += usize::from(path.to_string_lossy().contains("/index."));
+            }
             usage.threads += field(20);
             usage.processor +=
                 Duration::from_millis(10) * (14..=17).map(field).sum::<usize>() as u32;
