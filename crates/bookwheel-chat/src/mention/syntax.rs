@@ -202,6 +202,6 @@ mod tests {
             assert_eq!(likeliest(&format!("See {}. Thanks", written(name)))[0], name);
         }
         assert_eq!(written("n/a \"b\"\n.md"), "@\"doc://n/a %22b%22%0A.md\"");
-        assert_eq!(written("n/\"%41\".md"), "@\"doc://n/%22%2541%22.md\"");
+        assert_eq!(written("n/\"%41\"\n.md"), "@\"doc://n/%22%2541%22%0A.md\"");
     }
 }

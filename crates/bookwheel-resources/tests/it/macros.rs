@@ -185,7 +185,7 @@ async fn a_twin_has_the_schema_the_hints_and_the_answer_of_its_resource() {
     assert_eq!(twin["inputSchema"]["required"], json!(["shelf"]));
     assert_eq!(
         twin["inputSchema"]["properties"]["shelf"],
-        json!({"type": "integer", "format": "uint8", "minimum": 0, "maximum": 255, "description": "From the left."})
+        json!({"type": "integer", "minimum": 0, "maximum": 255, "description": "From the left."})
     );
     assert_eq!(twin["outputSchema"]["type"], "object");
 
