@@ -149,7 +149,7 @@ def measure(team: Team, pages: list[corpus.Page], count: int, seconds: int) -> N
     costs = {"Documents": f"{count:,}, {megabytes:.0f} MB"}
 
     # One real vector tells under which key the default model's are kept.
-    team.run("import", made_up.write(documents[:1], cluster.root / "docs"))
+    team.run("import", made_up.write(documents[:1], cluster.root / "one"))
     team.run("index")
     real_key = cluster.sql("SELECT DISTINCT model FROM bookwheel.vectors")
     made_up.write(documents, cluster.root / "docs")
