@@ -34,6 +34,11 @@ pub(crate) fn is_converted(path: &str) -> bool {
     Format::of(path).is_some_and(Format::is_converted)
 }
 
+/// Whether a file of that name is read as it is, line for line.
+pub fn is_plain_text(path: &str) -> bool {
+    Format::of(path).is_none_or(|format| matches!(format, Format::Markdown | Format::Text))
+}
+
 pub(crate) fn reads_as_markdown(path: &str) -> bool {
     Format::of(path).is_some_and(|format| format.is_converted() || format == Format::Markdown)
 }

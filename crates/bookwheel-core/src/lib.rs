@@ -36,6 +36,7 @@ mod upkeep;
 pub use address::{DocId, file_url, is_document_reference, strip_scheme};
 pub use browse::{Listed, Listing, Order, Outline, TagCount};
 pub use changes::Changes;
+pub use content::is_plain_text;
 pub use disk::Exclusion;
 pub use edit::{Edited, Moved, NewDocument, Retag, Retagged, SectionWrite, WriteMode};
 pub use error::{Error, Result};

@@ -117,7 +117,8 @@ impl Shelf {
 
     /// As [`Self::current`], without asking the database.
     pub(crate) fn as_last_seen(&self) -> Self {
-        self.with_access(Access::clone(&self.0.access)).unwrap_or_else(|_| self.clone())
+        let Some(team) = self.team() else { return self.clone() };
+        Self::of_team(&self.0.shared, team, team.known_folders(), self.0.access.clone())
     }
 
     pub(crate) fn folders_on_disk(&self) -> impl Iterator<Item = &Arc<Folder>> {

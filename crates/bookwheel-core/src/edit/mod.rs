@@ -8,12 +8,13 @@ mod tags;
 
 use std::ops::Range;
 
-use bookwheel_convert::{Format, text};
+use bookwheel_convert::text;
 
 pub use self::add::NewDocument;
 pub use self::relocate::Moved;
 pub use self::section::{SectionWrite, WriteMode};
 pub use self::tags::{Retag, Retagged};
+use crate::content::is_plain_text;
 use crate::error::refuse;
 use crate::history::draft::Draft;
 use crate::history::{Action, Committed, diff};
@@ -81,7 +82,7 @@ fn whole(target: Target) -> Result<DocId> {
 }
 
 fn check_editable(id: &DocId) -> Result<()> {
-    if Format::of(&id.path).is_some_and(|format| format.is_converted() || format == Format::Image) {
+    if !is_plain_text(&id.path) {
         refuse!(
             "{id} cannot be edited or written here, as its text is converted from the file. Use the program that made it, or add a Markdown note."
         );

@@ -7,6 +7,7 @@ use bookwheel_convert::{Format, text};
 
 use super::{rewrite, splice, whole};
 use crate::address::{file_name, join, readings};
+use crate::content::is_plain_text;
 use crate::document::{Link, Structure};
 use crate::error::refuse;
 use crate::history::Action;
@@ -44,10 +45,7 @@ impl Shelf {
             refuse!("{from} is already there.");
         }
         let (old, new) = (Format::of(&from.path), Format::of(&to.path));
-        let is_text = |format: Option<Format>| {
-            format.is_none_or(|it| matches!(it, Format::Markdown | Format::Text))
-        };
-        if old != new && old.is_some() && !(is_text(old) && is_text(new)) {
+        if old != new && old.is_some() && !(is_plain_text(&from.path) && is_plain_text(&to.path)) {
             refuse!(
                 "moving does not convert, so {from} could not be read as {to}. Keep its ending."
             );

@@ -3,8 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use bookwheel_convert::Format;
-use bookwheel_core::{Filter, Hit, Search, Shelf};
+use bookwheel_core::{Filter, Hit, Search, Shelf, is_plain_text};
 
 use crate::cli;
 use crate::failure::Outcome;
@@ -62,8 +61,6 @@ fn print_path(out: &mut impl Write, file: &Path, line: usize) -> io::Result<()> 
     let here = std::env::current_dir().unwrap_or_default();
     let path = file.strip_prefix(&here).unwrap_or(file).to_string_lossy();
     let link = bookwheel_core::file_url(file);
-    let has_lines =
-        Format::of(&path).is_none_or(|it| matches!(it, Format::Markdown | Format::Text));
-    let line = if has_lines { format!(":{line}") } else { String::new() };
+    let line = if is_plain_text(&path) { format!(":{line}") } else { String::new() };
     writeln!(out, "{FAINT}\x1b]8;;{link}\x1b\\{}{line}\x1b]8;;\x1b\\{FAINT:#}", harmless(&path))
 }

@@ -123,7 +123,7 @@ impl Gateway {
         let header = request.headers().get("mcp-method").and_then(|it| it.to_str().ok());
         let method =
             header.unwrap_or(request.method().as_str()).chars().take(40).collect::<String>();
-        let caller = self.identify(request.bearer_token().map(String::from).as_deref()).await;
+        let caller = self.identify(request.bearer_token()).await;
         let user = caller.as_ref().map(|caller| caller.user.clone()).ok();
         let response = match caller.and_then(Caller::within_rate) {
             Ok(caller) => caller.endpoint.answer(request).await,
