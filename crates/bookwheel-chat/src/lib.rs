@@ -11,6 +11,8 @@ mod chat;
 mod command;
 mod conversation;
 mod error;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod links;
 mod mention;
 mod model;

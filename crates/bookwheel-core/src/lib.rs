@@ -16,6 +16,8 @@ mod edit;
 mod error;
 mod filter;
 mod folder;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod history;
 mod index;
 mod links;

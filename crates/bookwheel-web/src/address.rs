@@ -28,6 +28,10 @@ pub fn parse_url(text: &str) -> Result<Url> {
         refuse!("the URL has {} bytes. Give one of at most {MAX_URL_BYTES}.", text.len());
     }
     match Url::parse(text.trim()) {
+        // `10.0.0.1..` would pass as a name, and a proxy might take it for the address.
+        Ok(url) if url.domain().is_some_and(|name| name.ends_with("..")) => {
+            refuse!("that is not a URL (its host ends in several dots). Leave them out.")
+        }
         Ok(mut url) if matches!(url.scheme(), "http" | "https") => {
             url.set_fragment(None);
             Ok(url)

@@ -6,6 +6,8 @@
 
 mod address;
 mod error;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod github;
 mod network;
 mod page;

@@ -63,7 +63,9 @@ pub fn being_typed(text: &str) -> Option<Typed> {
 pub fn written(name: &str) -> String {
     let reads_back = |text: &String| mentions(text) == [Mention::exactly(name)];
     let plain = [format!("@{name}"), format!("@\"{name}\"")].into_iter().find(reads_back);
-    plain.filter(|_| !name.contains(char::is_control)).unwrap_or_else(|| {
+    // A backtick may pair with another in the message, and make code of all between them.
+    let is_safe = !name.contains(|it: char| it.is_control() || it == '`');
+    plain.filter(|_| is_safe).unwrap_or_else(|| {
         let address = match name.contains("://") {
             true => name.to_owned(),
             false => format!("{}{}", super::DOCUMENT_SCHEME, name.replace('%', "%25")),

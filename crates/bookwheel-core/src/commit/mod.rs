@@ -7,7 +7,7 @@ mod changes;
 mod clone;
 mod renames;
 mod render;
-mod web_url;
+pub(crate) mod web_url;
 
 use std::path::Path;
 

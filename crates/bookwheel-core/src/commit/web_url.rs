@@ -7,7 +7,7 @@ const FILLER: [&str; 5] = ["_git", "v3", "scm", "projects", "repos"];
 const BEFORE_HASH: [&str; 4] = ["commit", "commits", "changes", "+"];
 const HASH_PARAMETERS: [&str; 2] = ["commit_id", "id"];
 
-pub(super) struct WebUrl<'a> {
+pub(crate) struct WebUrl<'a> {
     host: &'a str,
     path: &'a str,
     query: &'a str,

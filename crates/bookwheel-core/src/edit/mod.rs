@@ -3,8 +3,8 @@
 mod add;
 mod relocate;
 mod replace;
-mod section;
-mod tags;
+pub(crate) mod section;
+pub(crate) mod tags;
 
 use std::ops::Range;
 

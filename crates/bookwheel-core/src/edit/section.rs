@@ -77,7 +77,7 @@ fn check_version(id: &DocId, bytes: &[u8], write: &SectionWrite<'_>) -> Result<(
     }
 }
 
-fn written(
+pub(crate) fn written(
     text: &str,
     id: &DocId,
     fragment: Option<&str>,

@@ -96,7 +96,7 @@ impl Shelf {
 }
 
 /// The tags as they will be written.
-pub(super) fn checked_tags(tags: &[String]) -> Result<Vec<String>> {
+pub(crate) fn checked_tags(tags: &[String]) -> Result<Vec<String>> {
     let check = |tag: &String| match tag.trim().trim_start_matches('#') {
         bare if !bare.is_empty()
             && bare.len() <= 200
@@ -113,7 +113,7 @@ pub(super) fn checked_tags(tags: &[String]) -> Result<Vec<String>> {
 }
 
 /// New tags go in the front matter. `remove` is in normal form; a tag in both lists stays.
-pub(super) fn retagged(text: &str, add: &[String], remove: &[String]) -> Result<String> {
+pub(crate) fn retagged(text: &str, add: &[String], remove: &[String]) -> Result<String> {
     if text.lines().next().is_some_and(|first| first.trim_end() == "+++") {
         refuse!("its front matter is TOML, and only YAML can be retagged. Edit its text instead.");
     }

@@ -4,7 +4,7 @@ mod exact;
 mod keywords;
 mod languages;
 mod nearest;
-mod query;
+pub(crate) mod query;
 mod rank;
 mod shard;
 mod snippet;

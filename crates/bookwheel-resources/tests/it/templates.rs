@@ -90,6 +90,7 @@ fn malformed_templates_are_refused_with_their_cause() {
         ("a://{x*}", TemplateError::Unsupported("x*".into())),
         ("a://{x}{?x}", TemplateError::Repeated("x".into())),
         ("a://{x}{+y}", TemplateError::Adjacent("{+y}".into())),
+        ("a://%4{x}", TemplateError::OpenEscape("{x}".into())),
         ("a://x{?a}{?b}", TemplateError::MisplacedQuery),
         ("a://x?y=1{?b}", TemplateError::MisplacedQuery),
         (&long, TemplateError::TooLong),

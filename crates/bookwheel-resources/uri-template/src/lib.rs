@@ -3,6 +3,8 @@
 //! This is a crate of its own so that the `#[resource]` macro and the router judge a template with
 //! the same parser.
 
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod matcher;
 mod spelling;
 mod template;

@@ -35,6 +35,11 @@ pub(crate) fn units(text: &str) -> impl Iterator<Item = Unit> {
     })
 }
 
+/// Whether what follows `text` could complete an escape.
+pub(crate) fn ends_in_open_escape(text: &str) -> bool {
+    text.strip_suffix(|last: char| last.is_ascii_hexdigit()).unwrap_or(text).ends_with('%')
+}
+
 fn is_reserved(byte: u8) -> bool {
     matches!(
         byte,
@@ -55,7 +60,7 @@ pub(crate) fn scheme_length(uri: &str) -> Option<usize> {
 }
 
 /// The spelling by which addresses are compared: a lower-case scheme, upper-case escapes, and an
-/// escape exactly where RFC 3986 needs one.
+/// escape exactly where RFC 3986 needs one. Text without a scheme is no address, and stays as it is.
 ///
 /// ```
 /// use bookwheel_uri_template::canonical;
@@ -63,7 +68,8 @@ pub(crate) fn scheme_length(uri: &str) -> Option<usize> {
 /// assert_ne!(canonical("doc://a%2Fb"), canonical("doc://a/b"));
 /// ```
 pub fn canonical(uri: &str) -> Cow<'_, str> {
-    let (scheme, rest) = uri.split_at(scheme_length(uri).unwrap_or(0));
+    let Some(length) = scheme_length(uri) else { return Cow::Borrowed(uri) };
+    let (scheme, rest) = uri.split_at(length);
     if !scheme.bytes().any(|byte| byte.is_ascii_uppercase()) && has_canonical_escapes(rest) {
         return Cow::Borrowed(uri);
     }

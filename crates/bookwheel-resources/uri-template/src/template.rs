@@ -4,7 +4,7 @@ use std::{fmt, ops::Range, str::FromStr};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::spelling::scheme_length;
+use crate::spelling::{ends_in_open_escape, scheme_length};
 
 /// Matching recurses up to once for each byte of a template.
 const MAX_TEMPLATE_BYTES: usize = 512;
@@ -31,6 +31,8 @@ pub enum TemplateError {
     Repeated(String),
     #[error("nothing separates `{0}` from the placeholder before it; put a `/` between them")]
     Adjacent(String),
+    #[error("the `%` before `{0}` would take its value for an escape; write it as `%25`")]
+    OpenEscape(String),
     #[error("`{{?…}}` must end the template and be its only query; list all the names in it")]
     MisplacedQuery,
     #[error("it is longer than {MAX_TEMPLATE_BYTES} bytes; shorten it")]
@@ -161,8 +163,11 @@ impl UriTemplate {
             Some(name) => Part::Path(self.new_name(name, expression)?),
             None => Part::Segment(self.new_name(expression, expression)?),
         };
-        if !matches!(self.parts.last(), Some(Part::Literal(_))) {
+        let Some(Part::Literal(before)) = self.parts.last() else {
             return Err(TemplateError::Adjacent(format!("{{{expression}}}")));
+        };
+        if ends_in_open_escape(before) {
+            return Err(TemplateError::OpenEscape(format!("{{{expression}}}")));
         }
         self.parts.push(part);
         Ok(())
