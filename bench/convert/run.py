@@ -6,18 +6,18 @@ DATA holds `files/` and `expected.jsonl`; docs/formats.md describes both.
 
 import argparse
 import json
-import os
-import resource
 import subprocess
 import sys
 import unicodedata
-import venv
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+sys.path.append(str(Path(__file__).resolve().parents[2]))
+from bench.harness import build_bookwheel, children_cpu_seconds, install, run_worker
+
 MARKITDOWN_VERSION = "0.1.10"
-MARKITDOWN_EXTRAS = "docx,outlook,pdf,pptx,xls,xlsx"
+MARKITDOWN_EXTRAS = "[docx,outlook,pdf,pptx,xls,xlsx]"
 
 # The names that a worker process takes. It tells Office formats apart by their content.
 WORKER_FORMATS = {
@@ -31,7 +31,6 @@ WORKER_FORMATS = {
 }
 
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parent.parent
 
 
 @dataclass(frozen=True)
@@ -71,27 +70,6 @@ def read_cases(data: Path) -> list[Case]:
     ]
 
 
-def build_bookwheel() -> Path:
-    subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
-    return ROOT / "target" / "release" / "bookwheel"
-
-
-def install_markitdown() -> Path:
-    """Give the Python of an environment that holds the pinned markitdown."""
-    environment = ROOT / "target" / "tools" / f"markitdown-{MARKITDOWN_VERSION}"
-    python = environment / "bin" / "python"
-    if not python.exists():
-        venv.create(environment, with_pip=True)
-    requirement = f"markitdown[{MARKITDOWN_EXTRAS}]=={MARKITDOWN_VERSION}"
-    subprocess.run([python, "-m", "pip", "install", "--quiet", requirement], check=True)
-    return python
-
-
-def children_cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def run_bookwheel(program: Path, case: Case) -> Outcome:
     """Each file pays for the start of its processes, which a server pays once."""
     before = children_cpu_seconds()
@@ -107,29 +85,13 @@ def run_bookwheel(program: Path, case: Case) -> Outcome:
 
 def time_worker(program: Path, results: list[Result]) -> float:
     """CPU seconds for one worker process to convert these files, as in a server."""
-    before = children_cpu_seconds()
-    with subprocess.Popen(
-        [program, "convert-worker"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env={**os.environ, "RAYON_NUM_THREADS": "1"},
-    ) as worker:
-        assert worker.stdin and worker.stdout
-        next(line for line in worker.stdout if line.startswith(b"bookwheel-convert"))
-        for result in results:
-            path = result.case.path
-            content = path.read_bytes()
-            request = {
-                "format": WORKER_FORMATS.get(path.suffix.lower(), "Word"),
-                "memory_bytes": 2**31,
-            }
-            worker.stdin.write(json.dumps([request, len(content)]).encode() + b"\n")
-            worker.stdin.write(content)
-            worker.stdin.flush()
-            _, length = json.loads(worker.stdout.readline())
-            if worker.stdout.read(length).decode() != result.ours.markdown:
-                sys.exit(f"the worker and the command differ on {path}")
-    return children_cpu_seconds() - before
+    paths = [result.case.path for result in results]
+    jobs = (({"format": WORKER_FORMATS.get(path.suffix.lower(), "Word")}, path) for path in paths)
+    texts, cpu_seconds = run_worker(program, jobs)
+    for result, markdown in zip(results, texts, strict=True):
+        if markdown != result.ours.markdown:
+            sys.exit(f"the worker and the command differ on {result.case.path}")
+    return cpu_seconds
 
 
 def run_markitdown(python: Path, cases: list[Case]) -> list[Outcome]:
@@ -198,7 +160,8 @@ def main() -> None:
     if missing := [case.path for case in cases if not case.path.is_file()]:
         sys.exit(f"{missing[0]} is missing; put the documents in DATA/files")
     program = arguments.bookwheel or build_bookwheel()
-    theirs = run_markitdown(install_markitdown(), cases)
+    python = install("markitdown", MARKITDOWN_VERSION, MARKITDOWN_EXTRAS) / "python"
+    theirs = run_markitdown(python, cases)
     ours = [run_bookwheel(program, case) for case in cases]
     report(program, [Result(*fields) for fields in zip(cases, ours, theirs, strict=True)])
 

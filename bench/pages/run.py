@@ -6,15 +6,16 @@ DATA holds `html/` and `ground-truth/`; docs/pages.md describes it.
 
 import argparse
 import json
-import resource
 import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 import fetching
 from wcxb import ROOT, Page, print_code_blocks, print_quality, read_pages
+
+sys.path.append(str(ROOT))
+from bench.harness import build_bookwheel, install, run_worker
 
 TRAFILATURA_VERSION = "2.4.0"
 FETCH_VERSION = "2026.10.24"
@@ -22,46 +23,13 @@ FETCH_VERSION = "2026.10.24"
 FETCH_STEP = 12
 
 
-def build_bookwheel() -> Path:
-    subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
-    return ROOT / "target" / "release" / "bookwheel"
-
-
-def install(package: str, version: str) -> Path:
-    """Gives the `bin` folder of an environment that holds the package."""
-    environment = ROOT / "target" / "tools" / f"{package}-{version}"
-    pip = environment / "bin" / "pip"
-    if not pip.exists():
-        venv.create(environment, with_pip=True)
-    subprocess.run([pip, "install", "--quiet", f"{package}=={version}"], check=True)
-    return pip.parent
-
-
-def run_worker(program: Path, pages: list[Page]) -> tuple[list[str], float]:
-    """Each page's Markdown from one worker process, as in a server, and its whole CPU time."""
-    markdown = []
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    pipe = subprocess.PIPE
-    with subprocess.Popen([program, "convert-worker"], stdin=pipe, stdout=pipe) as worker:
-        assert worker.stdin and worker.stdout
-        next(line for line in worker.stdout if line.startswith(b"bookwheel-convert"))
-        for page in pages:
-            html = page.path.read_bytes()
-            request = {"page": {"url": page.url}, "memory_bytes": 2**31}
-            worker.stdin.write(json.dumps([request, len(html)]).encode() + b"\n" + html)
-            worker.stdin.flush()
-            _, length = json.loads(worker.stdout.readline())
-            markdown.append(worker.stdout.read(length).decode())
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return markdown, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def compare_extraction(program: Path, pages: list[Page]) -> None:
     python = install("trafilatura", TRAFILATURA_VERSION) / "python"
     script = Path(__file__).with_name("run_trafilatura.py")
     request = json.dumps([[str(page.path), page.url] for page in pages])
     theirs = json.loads(subprocess.check_output([python, script], input=request, text=True))
-    markdown, cpu_seconds = run_worker(program, pages)
+    jobs = (({"page": {"url": page.url}}, page.path) for page in pages)
+    markdown, cpu_seconds = run_worker(program, jobs)
 
     print("On the pages that Bookwheel was fitted on, its F1 is too high; fit.py holds some out.\n")
     print_quality(pages, markdown, {"trafilatura": theirs["text"]})
