@@ -8,7 +8,6 @@ mod address;
 mod browse;
 mod changes;
 pub mod commit;
-mod commits;
 mod content;
 mod disk;
 mod document;
@@ -25,6 +24,7 @@ mod meaning;
 mod moment;
 mod outside;
 mod read;
+mod record_file;
 mod resolve;
 mod search;
 mod settings;
@@ -34,6 +34,7 @@ mod status;
 mod store;
 mod team;
 mod upkeep;
+mod watch_trial;
 
 pub use address::{DocId, file_url, is_document_reference, strip_scheme};
 pub use browse::{Listed, Listing, Order, Outline, TagCount};
@@ -44,20 +45,22 @@ pub use edit::{Edited, Moved, NewDocument, Retag, Retagged, SectionWrite, WriteM
 pub use error::{Error, Result};
 pub use filter::Filter;
 pub use history::OUTSIDE;
-pub use history::checkup::{StrayHistory, Watching};
 pub use history::log::{Extent, LoggedRevision};
 pub use history::restore::{Effect, Restore, Restored};
+pub use history::strays::StrayHistory;
 pub use moment::parse_moment;
 pub use outside::{best_passages, with_front_matter};
 pub use read::{Body, Document, Heading, Window};
+pub use record_file::RecordFile;
 pub use resolve::fuzzy;
 pub use search::{Hit, MAX_HITS, Search, SearchResults};
 pub use settings::{DEFAULT_MODEL, FolderSettings, ModelSource, Settings};
 pub use shelf::{Cancel, Shelf};
 pub use state::create_private_dir;
 pub use status::{FolderStatus, ModelStatus, Skipped, Status};
-pub use team::{Access, Exported, Imported, TOKEN_PREFIX, Team, Token, TokenId};
+pub use team::{Access, Exported, Imported, TOKEN_PREFIX, Team, Token, TokenId, new_secret};
 pub use upkeep::Progress;
+pub use watch_trial::Watching;
 
 fn cores() -> usize {
     static CORES: std::sync::OnceLock<usize> = std::sync::OnceLock::new();

@@ -7,9 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::refuse;
 use crate::search::check_text;
-use crate::shared::{SharedFile, SharedText};
 use crate::text::clipped;
-use crate::{Country, Error, Kind, Query, Result, Settings, Since};
+use crate::{Country, Error, Kind, Query, Result, Settings, SharedText, Since};
 
 const VERSION: u64 = 1;
 const MAX_SEARCHES: usize = 500;
@@ -53,9 +52,7 @@ impl SavedSearches {
         }
         Ok(Self {
             configured: settings.saved_searches.clone(),
-            text: settings.shared_searches.clone().unwrap_or_else(|| {
-                Arc::new(SharedFile(settings.data_dir.join("saved-searches.json")))
-            }),
+            text: settings.stored_searches.clone(),
         })
     }
 

@@ -29,10 +29,8 @@ pub struct Settings {
     pub timeout: Duration,
     /// Between two checks of something that is subscribed to.
     pub poll_interval: Duration,
-    /// Holds the other saved searches. It must exist.
-    pub data_dir: PathBuf,
-    /// Holds them in place of `data_dir`, for servers on several machines.
-    pub shared_searches: Option<Arc<dyn SharedText>>,
+    /// Holds the other saved searches.
+    pub stored_searches: Arc<dyn SharedText>,
     /// The program and arguments that run [`bookwheel_convert::run_worker`].
     pub converter: (PathBuf, Vec<String>),
 }

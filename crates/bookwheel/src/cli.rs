@@ -9,9 +9,8 @@ use clap::error::ErrorKind;
 use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand, ValueHint};
 use jiff::Timestamp;
 
-use crate::{commands, examples};
-
-use crate::commands::team;
+use crate::commands::{self, team};
+use crate::examples;
 
 const EXAMPLES: &str = "Examples:
   bookwheel install claude-code --folder ~/notes

@@ -8,7 +8,7 @@ use bookwheel_core::Error;
 
 use crate::terminal;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum Failure {
     /// The message names the cause and the next step.
     Message(String),

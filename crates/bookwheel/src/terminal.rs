@@ -15,6 +15,16 @@ pub const ADDRESS: Style = AnsiColor::Cyan.on_default();
 pub const ADDED: Style = AnsiColor::Green.on_default();
 pub const REMOVED: Style = AnsiColor::Red.on_default();
 
+/// For one line of a unified diff.
+pub fn diff_style(line: &str) -> Style {
+    match line.bytes().next() {
+        Some(b'+') => ADDED,
+        Some(b'-') => REMOVED,
+        Some(b'@') => FAINT,
+        _ => Style::new(),
+    }
+}
+
 /// Standard output, which drops styles and links where they are not wanted.
 pub fn styled() -> impl Write {
     anstream::stdout().lock()

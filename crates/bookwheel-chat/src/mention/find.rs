@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures::future::join_all;
 use percent_encoding::{AsciiSet, utf8_percent_encode};
 
-use super::{DOCUMENT_SCHEME, IN_PATH, IN_VALUE, Mention, decoded, names};
+use super::{DOCUMENT_SCHEME, IN_PATH, IN_VALUE, Mention, decoded, names, page_in};
 use crate::piece::Piece;
 use crate::servers::{Server, Servers};
 
@@ -46,7 +46,7 @@ async fn read_name(servers: &Servers, name: &str) -> Result<Found, String> {
 
 /// The address at which a name, as a person writes it, is read.
 pub fn address(name: &str) -> String {
-    let page = name.strip_prefix("page://web/").or(name.strip_prefix("page://")).unwrap_or(name);
+    let page = page_in(name).unwrap_or(name);
     if page.starts_with("http://") || page.starts_with("https://") {
         return format!("page://web/{}", utf8_percent_encode(page, IN_VALUE));
     }

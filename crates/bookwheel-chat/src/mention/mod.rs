@@ -20,6 +20,11 @@ pub fn decoded(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into()
 }
 
+/// The URL in a page's address, in either of its forms, as it is written there.
+pub fn page_in(address: &str) -> Option<&str> {
+    address.strip_prefix("page://web/").or(address.strip_prefix("page://"))
+}
+
 /// Whether `name` is the id or address, or the end of its path, with or without `.md`.
 pub fn names(name: &str, address: &str) -> bool {
     let [as_typed, unescaped, address] =

@@ -7,8 +7,8 @@ use genai::adapter::AdapterKind;
 use genai::resolver::{AuthData, Endpoint};
 use genai::{Headers, ModelIden, ServiceTarget};
 use reqwest::Url;
-use serde_json::Value;
 
+use super::catalog::Catalog;
 use super::{MIN_CONTEXT, Model};
 use crate::Args;
 use crate::error::{Error, Result, root_cause};
@@ -17,7 +17,6 @@ use crate::error::{Error, Result, root_cause};
 pub const KEY_VARIABLES: [&str; 3] =
     ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "BOOKWHEEL_CHAT_API_KEY"];
 const OLLAMA_PORT: u16 = 11434;
-const LOOK_UP_TIME: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Provider {
@@ -151,65 +150,11 @@ fn http_client(address: &Url) -> reqwest::Result<reqwest::Client> {
     if is_local { builder.no_proxy() } else { builder }.build()
 }
 
-/// Asks a server which models it has, and how much context each.
-struct Catalog<'a> {
-    http: &'a reqwest::Client,
-    address: &'a Url,
-    key: Option<&'a str>,
-}
-
-impl Catalog<'_> {
-    /// Empty if the server does not say; a request for an answer then reports what is wrong.
-    async fn rows(&self, path: &str, field: &str) -> Vec<Value> {
-        let request = self.http.get(below(self.address, path)).timeout(LOOK_UP_TIME);
-        let request = self.key.into_iter().fold(request, reqwest::RequestBuilder::bearer_auth);
-        let body = async { request.send().await.ok()?.json::<Value>().await.ok() }.await;
-        body.and_then(|body| body[field].as_array().cloned()).unwrap_or_default()
-    }
-
-    async fn ollama(&self, name: Option<&str>) -> Option<(String, usize)> {
-        let name = match name {
-            Some(name) => name.to_owned(),
-            None => first_chat_model(&self.rows("api/tags", "models").await, "name")?,
-        };
-        let loaded = self.rows("api/ps", "models").await;
-        let tagged = format!("{name}:latest");
-        let row = loaded.iter().find(|row| row["name"] == name || row["name"] == tagged);
-        let configured = || variable("OLLAMA_CONTEXT_LENGTH")?.parse().ok();
-        // Ollama cuts a longer prompt in silence, so its smallest default is the only safe guess.
-        Some((name, row.and_then(stated_context).or_else(configured).unwrap_or(4096)))
-    }
-
-    async fn compatible(&self, name: Option<&str>) -> (String, usize) {
-        let rows = self.rows("models", "data").await;
-        let name = name.map(str::to_owned).or_else(|| first_chat_model(&rows, "id"));
-        // A server that has one model takes any name.
-        let name = name.unwrap_or("default".into());
-        let row = rows.iter().find(|row| row["id"] == name || rows.len() == 1);
-        (name, row.and_then(stated_context).unwrap_or(32_768))
-    }
-}
-
-fn first_chat_model(rows: &[Value], field: &str) -> Option<String> {
-    let embeds = |row: &Value| {
-        let about = format!("{} {}", row[field], row["details"]["family"]).to_lowercase();
-        about.contains("embed") || about.contains("bert")
-    };
-    rows.iter().filter(|row| !embeds(row)).find_map(|row| row[field].as_str().map(str::to_owned))
-}
-
-/// In the words of Ollama and OpenRouter, of vLLM, and of llama.cpp.
-fn stated_context(row: &Value) -> Option<usize> {
-    let places = ["/context_length", "/max_model_len", "/meta/n_ctx"];
-    let tokens = places.iter().find_map(|place| row.pointer(place)?.as_u64())?;
-    u32::try_from(tokens).ok().filter(|tokens| *tokens > 0).map(|tokens| tokens as usize)
-}
-
-fn variable(name: &str) -> Option<String> {
+pub(super) fn variable(name: &str) -> Option<String> {
     Some(std::env::var(name).ok()?.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
-fn below(address: &Url, path: &str) -> Url {
+pub(super) fn below(address: &Url, path: &str) -> Url {
     let mut url = address.clone();
     url.set_path(&format!("{}{path}", address.path()));
     url

@@ -1,5 +1,6 @@
 //! The language model: which one, and its streamed replies.
 
+mod catalog;
 mod choose;
 mod fault;
 mod unended;

@@ -1,5 +1,6 @@
 //! The MCP servers of a chat.
 
+mod launch;
 mod listener;
 mod listing;
 mod refusal;

@@ -1,7 +1,5 @@
 //! The connection to one MCP server, in whichever revision it speaks.
 
-use std::collections::VecDeque;
-use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -9,33 +7,24 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use rmcp::model::{
     CallToolRequestParams, CallToolResult, CompletionContext, GetPromptRequestParams, JsonObject,
-    Prompt, PromptMessage, ProtocolVersion, ReadResourceRequestParams, ResourceTemplate,
-    ServerCapabilities, SubscriptionFilter, Tool,
+    Prompt, PromptMessage, ReadResourceRequestParams, ResourceTemplate, ServerCapabilities,
+    SubscriptionFilter, Tool,
 };
-use rmcp::service::{ClientCacheConfig, ClientLifecycleMode, ClientServiceExt, RunningService};
-use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
-use rmcp::transport::{IntoTransport, StreamableHttpClientTransport, TokioChildProcess};
+use rmcp::service::ClientCacheConfig;
 use rmcp::{Peer, RoleClient, ServiceError};
-use tokio::io::AsyncReadExt;
-use tokio::process::ChildStderr;
 use tokio::sync::{RwLock, mpsc::UnboundedSender};
 use tokio::time::timeout;
 
+use super::launch::{Log, Running, launch};
 use super::listener::{Listener, Question, Watch};
 use super::listing::Listed;
 use super::refusal;
 use super::target::Link;
 use crate::error::{Error, Result};
-use crate::model::KEY_VARIABLES;
 use crate::piece::Piece;
-use crate::terminal::one_line;
 
-/// Long enough for a launcher such as `npx` to fetch its server first.
-const CONNECT_TIME: Duration = Duration::from_secs(60);
 const REQUEST_TIME: Duration = Duration::from_secs(600);
 const BRIEF_TIME: Duration = Duration::from_secs(10);
-const MAX_MESSAGE_BYTES: usize = 256 << 20;
-const LOG_BYTES: usize = 2000;
 
 /// What a server has besides its listed resources.
 #[derive(Default)]
@@ -51,7 +40,7 @@ pub struct Server {
     capabilities: ServerCapabilities,
     peer: Peer<RoleClient>,
     /// Answers the questions in a stateless server's results. Only closing takes it for writing.
-    running: RwLock<RunningService<RoleClient, Listener>>,
+    running: RwLock<Running>,
     listener: Listener,
     offer: Mutex<Arc<Offer>>,
     log: Log,
@@ -63,23 +52,7 @@ impl Server {
         questions: UnboundedSender<Question>,
     ) -> Result<Arc<Self>> {
         let (listener, log) = (Listener::new(questions), Log::default());
-        let running = match link {
-            Link::Http { url, token } => {
-                let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
-                config.auth_header = token;
-                let transport = StreamableHttpClientTransport::from_config(config);
-                open(listener.clone(), transport).await.map_err(|cause| {
-                    let cause = one_line(&refusal::without_secrets(&cause, &url), 300);
-                    let url = refusal::shown(&url);
-                    format!(
-                        "cannot connect to {url}: {cause}. Check the URL, and that the server runs. \
-                         If it needs a token, name its variable: --server '{url} MY_TOKEN'"
-                    )
-                })
-            }
-            Link::Process(command) => start(command.into(), listener.clone(), &log).await,
-        };
-        let running = running.map_err(Error::Server)?;
+        let running = launch(link, listener.clone(), &log).await.map_err(Error::Server)?;
         let peer = running.peer().clone();
         // A pin or a mention must show what is there now.
         peer.set_response_cache_config(ClientCacheConfig::disabled()).await;
@@ -231,71 +204,6 @@ impl Server {
             }
             Ok(Err(error)) => Err(format!("the server {name} failed: {error}")),
             Err(_) => Err(format!("the server {name} gave no answer in {} s.", limit.as_secs())),
-        }
-    }
-}
-
-type Running = RunningService<RoleClient, Listener>;
-
-/// The child gets a process group of its own, so Ctrl-C does not reach it.
-async fn start(
-    mut command: tokio::process::Command,
-    listener: Listener,
-    log: &Log,
-) -> Result<Running, String> {
-    let program = command.as_std().get_program().display().to_string();
-    for variable in KEY_VARIABLES {
-        command.env_remove(variable);
-    }
-    let child = TokioChildProcess::builder(command).stderr(Stdio::piped());
-    let (transport, stderr) =
-        child.max_line_length(MAX_MESSAGE_BYTES).spawn().map_err(|cause| {
-            format!("cannot start `{program}`: {cause}. Check the command, or give its full path.")
-        })?;
-    let logging = tokio::spawn(log.clone().follow(stderr));
-    match open(listener, transport).await {
-        Ok(running) => Ok(running),
-        Err(cause) => {
-            // Its last words may still be in the pipe.
-            let _ = timeout(Duration::from_secs(1), logging).await;
-            Err(format!("`{program}` did not start as an MCP server ({cause}).{}", log.tail()))
-        }
-    }
-}
-
-async fn open<E: std::error::Error + Send + Sync + 'static, A>(
-    listener: Listener,
-    transport: impl IntoTransport<RoleClient, E, A>,
-) -> Result<Running, String> {
-    let lifecycle = ClientLifecycleMode::Auto {
-        preferred_versions: vec![ProtocolVersion::V_2026_07_28],
-        legacy_version: Some(ProtocolVersion::V_2025_11_25),
-    };
-    let opened = timeout(CONNECT_TIME, listener.serve_with_lifecycle(transport, lifecycle)).await;
-    let opened = opened.map_err(|_| format!("no answer in {} s", CONNECT_TIME.as_secs()))?;
-    opened.map_err(|error| refusal::at_start(&error))
-}
-
-/// The end of a child's standard error, which would garble the chat if it were shown as it came.
-#[derive(Clone, Default)]
-struct Log(Arc<Mutex<VecDeque<u8>>>);
-
-impl Log {
-    async fn follow(self, stderr: Option<ChildStderr>) {
-        let Some(mut stderr) = stderr else { return };
-        let mut chunk = [0; LOG_BYTES];
-        while let Ok(length @ 1..) = stderr.read(&mut chunk).await {
-            let mut kept = self.0.lock();
-            kept.extend(&chunk[..length]);
-            let excess = kept.len().saturating_sub(LOG_BYTES);
-            kept.drain(..excess);
-        }
-    }
-
-    fn tail(&self) -> String {
-        match String::from_utf8_lossy(self.0.lock().make_contiguous()).trim() {
-            "" => String::new(),
-            text => format!(" It said:\n{text}"),
         }
     }
 }

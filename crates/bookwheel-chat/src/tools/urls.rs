@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Call, is_open_world};
 use crate::links::urls_in;
-use crate::mention::{decoded, without_punctuation};
+use crate::mention::{decoded, page_in, without_punctuation};
 use crate::piece::Piece;
 
 /// The URLs that came from the user or from a search result.
@@ -96,7 +96,7 @@ fn strings<'a>(name: &'a str, value: &'a Value) -> Vec<(&'a str, &'a str)> {
 
 /// All of a URL that its host gets to see. A missing scheme is taken as the web's.
 pub(super) fn identity(text: &str) -> Option<String> {
-    let page = text.strip_prefix("page://web/").or(text.strip_prefix("page://")).map(decoded);
+    let page = page_in(text).map(decoded);
     let text = page.as_deref().unwrap_or(text);
     let scheme = if text.contains("://") { "" } else { "https://" };
     let mut url = Url::parse(&format!("{scheme}{text}")).ok()?;

@@ -209,14 +209,7 @@ impl Writer<'_> {
 
     fn text(&mut self, text: &str) {
         // Dropped any later, a control character could hide markup from being escaped.
-        for character in text::without_controls(text).chars() {
-            match character {
-                '&' => self.html.push_str("&amp;"),
-                '<' => self.html.push_str("&lt;"),
-                '"' => self.html.push_str("&quot;"),
-                other => self.html.push(other),
-            }
-        }
+        self.html.push_str(&quick_xml::escape::escape(text::without_controls(text)));
     }
 }
 

@@ -1,10 +1,11 @@
 //! Hands out workers, keeps them for the next file, and ends those that stay idle.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 
 use super::process::Process;
@@ -81,13 +82,13 @@ impl Workers {
     }
 
     fn take_idle(&self) -> Option<Process> {
-        let mut idle = lock(&self.idle);
+        let mut idle = self.idle.lock();
         idle.processes.retain_mut(|(process, _)| process.is_running());
         idle.processes.pop().map(|(process, _)| process)
     }
 
     fn keep(&self, process: Process) {
-        let mut idle = lock(&self.idle);
+        let mut idle = self.idle.lock();
         idle.processes.push((process, Instant::now()));
         if !idle.has_reaper {
             let watched = Arc::downgrade(&self.idle);
@@ -100,15 +101,11 @@ fn reap(watched: &Weak<Mutex<Idle>>) {
     loop {
         thread::sleep(IDLE_TIME);
         let Some(idle) = watched.upgrade() else { return };
-        let mut idle = lock(&idle);
+        let mut idle = idle.lock();
         idle.processes.retain(|(_, since)| since.elapsed() < IDLE_TIME);
         if idle.processes.is_empty() {
             idle.has_reaper = false;
             return;
         }
     }
-}
-
-fn lock(idle: &Mutex<Idle>) -> MutexGuard<'_, Idle> {
-    idle.lock().unwrap_or_else(PoisonError::into_inner)
 }

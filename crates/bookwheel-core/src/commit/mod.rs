@@ -7,6 +7,7 @@ mod changes;
 mod clone;
 mod renames;
 mod render;
+mod shelf;
 pub(crate) mod web_url;
 
 use std::path::Path;

@@ -10,6 +10,7 @@ use similar::{ChangeTag, TextDiff};
 use super::GitError;
 use super::changes::{Change, Changes, Version};
 use super::clone::{Content, LocalClone, SHORT_HASH_LENGTH};
+use crate::document::lines;
 
 /// Once the diffs are this long, further files are only listed.
 const MAX_DIFF_BYTES: usize = 8 * 1024 * 1024;
@@ -140,7 +141,7 @@ fn compare_text(old: &str, new: &str) -> (String, String) {
     if !old.is_empty() && old.lines().eq(new.lines()) {
         return ("only line ends or encoding changed".to_owned(), String::new());
     }
-    let [old, new] = [old, new].map(|text| text.replace("\r\n", "\n").replace('\r', "\n"));
+    let [old, new] = [old, new].map(|text| lines::with_ends(text, "\n"));
     let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(&old, &new);
     let count = |tag| diff.iter_all_changes().filter(|line| line.tag() == tag).count();
     let summary = format!("+{} -{}", count(ChangeTag::Insert), count(ChangeTag::Delete));

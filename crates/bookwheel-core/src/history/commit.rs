@@ -83,8 +83,7 @@ impl Ledger {
                 Some(Some(document)) => *document,
                 Some(None) => self.new_document(source)?,
                 None => {
-                    let document =
-                        self.document_at(source)?.map_or_else(|| self.new_document(source), Ok)?;
+                    let document = self.document_for(source)?;
                     let revision = self.catch_up(document, source, step.before.as_deref())?;
                     kept.extend(revision.map(|revision| (source.clone(), revision)));
                     document

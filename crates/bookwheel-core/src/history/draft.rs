@@ -27,6 +27,10 @@ pub(crate) struct Step {
 }
 
 impl Step {
+    fn touches(&self, id: &DocId) -> bool {
+        self.place == *id || self.from.as_ref() == Some(id)
+    }
+
     pub fn reversed(&self) -> Self {
         Self {
             place: self.from.clone().unwrap_or_else(|| self.place.clone()),
@@ -125,11 +129,5 @@ impl<'a> Draft<'a> {
             .into_iter()
             .filter(|step| step.from.is_some() || step.before != step.after)
             .collect()
-    }
-}
-
-impl Step {
-    fn touches(&self, id: &DocId) -> bool {
-        self.place == *id || self.from.as_ref() == Some(id)
     }
 }

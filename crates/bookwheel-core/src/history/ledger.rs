@@ -97,6 +97,11 @@ impl Ledger {
         self.db.value(sql, &[&folder, &path])
     }
 
+    /// As [`Self::document_at`], with a new document if there is none.
+    pub fn document_for(&self, id: &DocId) -> Result<i64> {
+        self.document_at(id)?.map_or_else(|| self.new_document(id), Ok)
+    }
+
     pub fn new_document(&self, id: &DocId) -> Result<i64> {
         let (folder, path) = self.key(id);
         let sql = "INSERT INTO documents (folder, path, arrival) VALUES (?, ?, 0)";

@@ -29,7 +29,7 @@ pub struct Imported {
     pub changed: usize,
     pub deleted: usize,
     pub unchanged: usize,
-    /// Changed on both sides, or a file on one and a directory on the other. They are left as they are in the database.
+    /// Changed on both sides, or a file on one and a directory on the other. The database's stays.
     pub conflicts: Vec<DocId>,
     pub skipped: Vec<Skipped>,
 }

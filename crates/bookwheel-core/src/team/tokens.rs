@@ -34,6 +34,13 @@ impl TokenId {
     }
 }
 
+/// 256 random bits, in hexadecimal.
+pub fn new_secret() -> Result<String> {
+    let mut random = [0; 32];
+    getrandom::fill(&mut random).map_err(|cause| Error::Invalid(cause.to_string()))?;
+    Ok(blake3::Hash::from(random).to_string())
+}
+
 impl Team {
     /// Gives the secret, which cannot be had again. The token is named after its user.
     pub fn create_token(&self, access: &Access) -> Result<String> {
@@ -42,9 +49,7 @@ impl Team {
         if name.is_empty() || name.len() > MAX_NAME_BYTES || !name.chars().all(is_plain) {
             refuse!("a token's name is up to {MAX_NAME_BYTES} letters, digits and `-_.@`.");
         }
-        let mut random = [0; 32];
-        getrandom::fill(&mut random).map_err(|cause| Error::Invalid(cause.to_string()))?;
-        let secret = format!("{TOKEN_PREFIX}{}", blake3::Hash::from(random).to_hex());
+        let secret = format!("{TOKEN_PREFIX}{}", new_secret()?);
         let (reads, writes) = (Vec::from_iter(&access.read), Vec::from_iter(&access.write));
         let (id, created) = (TokenId::of(&secret), Timestamp::now().as_second());
         let sql = "INSERT INTO tokens VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING";

@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use anstyle::Style;
 use bookwheel_core::{Extent, LoggedRevision, Restore, Shelf};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -11,7 +10,7 @@ use jiff::tz::TimeZone;
 use crate::cli;
 use crate::failure::{Failure, Outcome};
 use crate::report;
-use crate::terminal::{self, ADDED, ADDRESS, FAINT, REMOVED, STRONG, harmless};
+use crate::terminal::{self, ADDRESS, FAINT, STRONG, harmless};
 
 /// The client of what these commands change.
 const CLIENT: &str = "cli";
@@ -47,12 +46,7 @@ fn print(out: &mut impl Write, it: &LoggedRevision, most_lines: usize) -> io::Re
         writeln!(out, "  {}", harmless(&it.summary))?;
     }
     for line in diff.lines().take(most_lines) {
-        let style = match line.bytes().next() {
-            Some(b'+') => ADDED,
-            Some(b'-') => REMOVED,
-            Some(b'@') => FAINT,
-            _ => Style::new(),
-        };
+        let style = terminal::diff_style(line);
         writeln!(out, "{style}{line}{style:#}")?;
     }
     if let more @ 1.. = diff.lines().count().saturating_sub(most_lines) {

@@ -12,7 +12,6 @@ use bookwheel_web::Web;
 use tokio::net::TcpListener;
 use tokio::runtime::Builder;
 
-use super::web;
 use crate::cli::Serve;
 use crate::failure::{Failure, Outcome};
 use crate::gateway::{Callers, Gateway, Recipe};
@@ -27,7 +26,7 @@ pub fn run(mut settings: Settings, web: WebSettings, serve: &Serve) -> Outcome {
     if serve.read_only && shelf.team().is_some() {
         shelf = shelf.with_access(Access::full().without_writing())?;
     }
-    let web = web.map(|settings| web::beside(&shelf, settings));
+    let web = web.map(|settings| config::web_beside(&shelf, settings));
     let mut builder = if serve.http.is_some() {
         Builder::new_multi_thread()
     } else {
@@ -124,14 +123,10 @@ fn stored_token(file: &Path) -> Outcome<String> {
     let unusable =
         |error: std::io::Error| Failure::new(format!("cannot use {}: {error}.", file.display()));
     if !file.exists() {
-        let mut secret = [0; 32];
-        getrandom::fill(&mut secret).map_err(Failure::new)?;
         let mut new =
             tempfile::NamedTempFile::new_in(file.parent().unwrap_or(file)).map_err(unusable)?;
-        secret
-            .iter()
-            .try_for_each(|byte| write!(new, "{byte:02x}"))
-            .and_then(|()| new.as_file().sync_all())?;
+        new.write_all(bookwheel_core::new_secret()?.as_bytes())?;
+        new.as_file().sync_all()?;
         match new.persist_noclobber(file) {
             Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => {
                 return Err(unusable(failure.error));

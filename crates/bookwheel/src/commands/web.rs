@@ -1,11 +1,8 @@
 //! `bookwheel web` and `bookwheel news`, and reading a URL. Each is itself a request for the web.
 
-use std::io::{self, Write};
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::io::Write;
 
-use bookwheel_core::{Shelf, Team};
-use bookwheel_web::{Kind, Provider, Query, Settings, SharedText, Web};
+use bookwheel_web::{Kind, Provider, Query, Web};
 use serde_json::json;
 
 use super::block_on;
@@ -16,32 +13,6 @@ use crate::{cli, config};
 
 fn open(providers: &[Provider]) -> Outcome<Web> {
     Ok(Web::new(config::web_settings(providers)?)?)
-}
-
-/// A team keeps its saved searches in its database.
-pub fn beside(shelf: &Shelf, settings: Settings) -> Settings {
-    let shared_searches = shelf.team().map(|team| Arc::new(TeamSearches(team.clone())) as _);
-    Settings { shared_searches, ..settings }
-}
-
-struct TeamSearches(Arc<Team>);
-
-impl TeamSearches {
-    const RECORD: &str = "saved-searches";
-}
-
-impl SharedText for TeamSearches {
-    fn place(&self) -> PathBuf {
-        "the team's saved searches".into()
-    }
-
-    fn read(&self) -> io::Result<Option<String>> {
-        self.0.record(Self::RECORD).map_err(io::Error::other)
-    }
-
-    fn update(&self, change: &mut dyn FnMut(Option<String>) -> Option<String>) -> io::Result<()> {
-        self.0.update_record(Self::RECORD, change).map_err(io::Error::other)
-    }
 }
 
 pub fn search(given: cli::Web, kind: Kind) -> Outcome {

@@ -13,7 +13,7 @@ use crate::failure::Outcome;
 
 const REQUESTS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(6000).unwrap();
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct TeamConfig {
     url: Option<String>,
@@ -22,7 +22,7 @@ pub(super) struct TeamConfig {
     groups: BTreeMap<String, Grants>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct OidcConfig {
     issuer: String,
     audience: Option<String>,
@@ -32,7 +32,7 @@ struct OidcConfig {
     scopes: Vec<String>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 struct Grants {
     read: Vec<String>,
@@ -76,7 +76,7 @@ pub(super) fn check_team_keys(config: &Table) -> Result<(), String> {
 
 pub fn team_settings() -> Outcome<TeamSettings> {
     let Loaded { directories, config } = load()?;
-    settings(config.team).map_err(|cause| directories.in_config(cause))
+    settings(config.team.clone()).map_err(|cause| directories.in_config(cause))
 }
 
 fn settings(

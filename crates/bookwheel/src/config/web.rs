@@ -7,7 +7,7 @@ use bookwheel_web::{Provider, SavedSearch, Settings, Url};
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use super::{Loaded, check_keys, converter, load, variable};
+use super::{Loaded, check_keys, converter, load, stored_searches, variable};
 use crate::failure::{Failure, Outcome};
 
 const GITHUB: &str = "github";
@@ -61,8 +61,9 @@ pub fn web_settings_from(
     let Loaded { directories, config } = load()?;
     let in_file = |cause| directories.in_config(cause);
     let WebConfig { providers, allow_hosts, base_urls, timeout_seconds, poll_seconds, .. } =
-        config.web;
-    let listed = providers.map(|names| names.iter().map(|name| name.parse()).collect()).transpose();
+        &config.web;
+    let listed =
+        providers.as_ref().map(|names| names.iter().map(|name| name.parse()).collect()).transpose();
     let listed = listed.map_err(|cause| in_file(format!("`web.providers`: {cause}")))?;
     let base_url = |name: &str| {
         let url = base_urls.get(name).map(|url| url_in(&format!("web.base_urls.{name}"), url));
@@ -78,21 +79,19 @@ pub fn web_settings_from(
             keys.insert(provider, value);
         }
     }
-    let saved_searches = config.saved_searches.into_iter().map(saved_search);
-    bookwheel_core::create_private_dir(&directories.data)?;
+    let saved_searches = config.saved_searches.clone().into_iter().map(saved_search);
     Ok(Settings {
         providers: if provider_flags.is_empty() { listed } else { Some(provider_flags.to_vec()) },
         keys,
         base_urls: urls,
         github_url: base_url(GITHUB)?,
         github_token: variable("GITHUB_TOKEN"),
-        allow_hosts,
+        allow_hosts: allow_hosts.clone(),
         saved_searches: saved_searches.collect::<Result<_, _>>().map_err(in_file)?,
-        timeout: time("timeout_seconds", timeout_seconds, Settings::TIMEOUT).map_err(in_file)?,
-        poll_interval: time("poll_seconds", poll_seconds, Settings::POLL_INTERVAL)
+        timeout: time("timeout_seconds", *timeout_seconds, Settings::TIMEOUT).map_err(in_file)?,
+        poll_interval: time("poll_seconds", *poll_seconds, Settings::POLL_INTERVAL)
             .map_err(in_file)?,
-        data_dir: directories.data.clone(),
-        shared_searches: None,
+        stored_searches: stored_searches::in_file(&directories.data),
         converter: converter()?,
     })
 }

@@ -7,8 +7,8 @@ use bookwheel_hosts::{Config, Entry, Host, Places, Scope};
 use super::findings::{Findings, quoted};
 use super::probe::probe;
 use super::providers;
-use crate::commands::install::{DATABASE_URL, DEFAULT_NAME, is_ours, key_names};
-use crate::config::database_url;
+use crate::commands::install::{DEFAULT_NAME, is_ours, key_names};
+use crate::config::{DATABASE_URL, database_url};
 use crate::report::counted;
 
 /// A project's entries can run anything, so they are started only if it is `trusted`.

@@ -74,7 +74,7 @@ fn check_server(
     let start = || -> Outcome<usize> {
         let mut entry = install::entry(&env::current_exe()?, folders, settings)?;
         entry.args.extend(has_web_flag.then(|| "--web".into()));
-        entry.keys.extend(settings.database.clone().map(|url| (install::DATABASE_URL.into(), url)));
+        entry.keys.extend(settings.database.clone().map(|url| (config::DATABASE_URL.into(), url)));
         probe::probe(&entry, &env::temp_dir()).map_err(Failure::new)
     };
     match start() {

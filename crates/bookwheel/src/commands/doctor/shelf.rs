@@ -35,11 +35,12 @@ pub fn check(findings: &mut Findings, mut settings: Settings, flags: &str) -> bo
             return false;
         }
     };
-    if shelf.team().is_some() {
+    let is_team = shelf.team().is_some();
+    if is_team {
         findings
             .ok("Database", format!("answers, with {}", counted(status.folders.len(), "folder")));
     }
-    status.folders.iter().for_each(|folder| check_folder(findings, folder, flags));
+    status.folders.iter().for_each(|folder| check_folder(findings, folder, is_team, flags));
     for (name, watching) in shelf.try_watching() {
         check_watching(findings, name, watching);
     }
@@ -80,15 +81,21 @@ fn explain(findings: &mut Findings, settings: &Settings, error: Error) {
     findings.fault(subject, Failure::from(error), fix);
 }
 
-fn check_folder(findings: &mut Findings, folder: &FolderStatus, flags: &str) {
+fn check_folder(findings: &mut Findings, folder: &FolderStatus, is_team: bool, flags: &str) {
     let FolderStatus { name, path, .. } = folder;
     let what = format!("`{name}`, {path}{}", if folder.read_only { ", read-only" } else { "" });
     match &folder.problem {
+        Some(problem) if is_team => findings.fault("Folder", problem, "check the database's log."),
         Some(problem) => {
             findings.fault("Folder", problem, format!("check that {path} can be read."))
         }
         None if folder.documents + folder.pending == 0 => {
-            let fix = "put documents in it, or choose another with --folder or in config.toml.";
+            let fix = match is_team {
+                true => format!("bookwheel import {name}=PATH"),
+                false => {
+                    "put documents in it, or choose another with --folder or in config.toml.".into()
+                }
+            };
             findings.note("Folder", format!("{what}, has no documents"), fix);
         }
         None => findings.ok("Folder", what),

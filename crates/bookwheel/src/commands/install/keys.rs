@@ -6,10 +6,9 @@ use bookwheel_hosts::{Config, Entry, Scope};
 use bookwheel_web::Provider;
 use clap::Args;
 
-use crate::config::variable;
+use crate::config::{DATABASE_URL, variable};
 use crate::terminal::harmless;
 
-pub const DATABASE_URL: &str = "BOOKWHEEL_DATABASE_URL";
 pub const GITHUB_TOKEN: &str = "GITHUB_TOKEN";
 
 #[derive(Args)]

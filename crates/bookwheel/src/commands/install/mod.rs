@@ -13,12 +13,12 @@ use bookwheel_hosts::{Config, Entry, Host, Scope};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-pub use self::keys::{DATABASE_URL, key_names};
+pub use self::keys::key_names;
 use self::program::Program;
 use crate::cli::Providers;
-use crate::config;
+use crate::config::{self, DATABASE_URL};
 use crate::failure::{Failure, Outcome};
-use crate::terminal::{self, ADDED, REMOVED, harmless};
+use crate::terminal::{self, harmless};
 
 pub const DEFAULT_NAME: &str = "bookwheel";
 /// Cursor allows 60 characters for a server's name and a tool's together.
@@ -176,11 +176,7 @@ fn preview(file: &Config, name: &str, entry: Option<&Entry>) -> Outcome<bool> {
         say(&format!("Would change this in {}, and keep all else:", file.path.display()))?;
     }
     for line in diff.lines() {
-        let style = match line.chars().next() {
-            Some('+') => ADDED,
-            Some('-') => REMOVED,
-            _ => anstyle::Style::new(),
-        };
+        let style = terminal::diff_style(line);
         writeln!(terminal::styled(), "{style}{}{style:#}", harmless(line))?;
     }
     Ok(!diff.is_empty())

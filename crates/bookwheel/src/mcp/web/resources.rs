@@ -1,16 +1,16 @@
 //! Pages, news and saved searches as resources, and the checks for their subscribers.
 
 use bookwheel_core::fuzzy;
+use bookwheel_resources::UriTemplate;
 use bookwheel_resources::prelude::*;
 use bookwheel_web::{Kind, SavedSearch, Subject};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::percent_decode_str;
 use serde::Serialize;
 
 use super::{Bookwheel, refusal};
 use crate::report::web as report;
 
 const SAVED: &str = "search://saved";
-const IN_A_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 #[derive(Serialize)]
 struct Listed {
@@ -83,7 +83,8 @@ impl Bookwheel {
 }
 
 pub(super) fn saved_uri(name: &str) -> String {
-    format!("{SAVED}/{}", utf8_percent_encode(name, IN_A_NAME))
+    let template: UriTemplate = "search://saved/{name}".parse().expect("the template is valid");
+    template.expand(|_| Some(name))
 }
 
 /// The decoded rest of an address that starts with `prefix`, in any letter case.

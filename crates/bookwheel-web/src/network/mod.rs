@@ -1,22 +1,25 @@
 //! The HTTP clients, and which one a request takes. None follows a redirect by itself.
 
+mod call;
+mod reply;
+
 use std::error::Error as _;
 use std::net::SocketAddr;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use http::{HeaderMap, StatusCode};
+use http::HeaderMap;
 use hyper_util::client::proxy::matcher::Matcher;
-use jiff::Timestamp;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::{Client, Request, Response, redirect};
-use serde_json::Value;
 use tokio::sync::OnceCell;
 use url::{Host, Url};
 
+pub(crate) use self::call::Call;
+pub(crate) use self::reply::{Reply, seconds};
 use crate::address::{self, AllowList};
 use crate::error::spoken;
-use crate::{Result, Settings, text, unblocked};
+use crate::{Result, Settings, unblocked};
 
 const AGENT: &str = concat!("Mozilla/5.0 (compatible; Bookwheel/", env!("CARGO_PKG_VERSION"), ")");
 const MAX_REPLY_BYTES: usize = 16 << 20;
@@ -65,19 +68,6 @@ impl From<reqwest::Error> for Trouble {
     }
 }
 
-/// A request to a service that the user has chosen, so that its address needs no guard.
-pub(crate) struct Call {
-    url: Url,
-    headers: Vec<(&'static str, String)>,
-    json: Option<Value>,
-}
-
-pub(crate) struct Reply {
-    pub status: StatusCode,
-    pub headers: HeaderMap,
-    pub body: Vec<u8>,
-}
-
 impl Network {
     pub fn new(settings: &Settings) -> Result<Self> {
         let allowed = AllowList::new(&settings.allow_hosts)?;
@@ -86,13 +76,7 @@ impl Network {
 
     pub async fn call(&self, call: &Call, timeout: Duration) -> Result<Reply, Trouble> {
         let client = self.client(self.route(&call.url, Route::Direct)).await?;
-        let request = match &call.json {
-            Some(json) => (client.post(call.url.clone()).body(json.to_string()))
-                .header("content-type", "application/json"),
-            None => client.get(call.url.clone()),
-        };
-        let request =
-            call.headers.iter().fold(request, |it, (name, value)| it.header(*name, value));
+        let request = call.request(client);
         within(timeout, async { Reply::read(request.send().await?, MAX_REPLY_BYTES).await }).await
     }
 
@@ -164,81 +148,6 @@ pub(crate) async fn within<T>(
     work: impl Future<Output = Result<T, Trouble>>,
 ) -> Result<T, Trouble> {
     tokio::time::timeout(time, work).await.unwrap_or(Err(Trouble::TimedOut(time)))
-}
-
-impl Call {
-    pub fn new(base: &Url, path: &[&str]) -> Self {
-        let mut url = base.clone();
-        if let Ok(mut segments) = url.path_segments_mut() {
-            segments.pop_if_empty().extend(path);
-        }
-        Self { url, headers: Vec::new(), json: None }
-    }
-
-    pub fn with(mut self, name: &str, value: impl ToString) -> Self {
-        self.url.query_pairs_mut().append_pair(name, &value.to_string());
-        self
-    }
-
-    pub fn with_some(self, name: &str, value: Option<impl ToString>) -> Self {
-        value.into_iter().fold(self, |call, value| call.with(name, value))
-    }
-
-    pub fn with_header(mut self, name: &'static str, value: impl Into<String>) -> Self {
-        self.headers.push((name, value.into()));
-        self
-    }
-
-    /// Makes it a POST of these fields, but for those that are null.
-    pub fn with_json(self, mut json: Value) -> Self {
-        if let Some(fields) = json.as_object_mut() {
-            fields.retain(|_, value| !value.is_null());
-        }
-        Self { json: Some(json), ..self }
-    }
-
-    /// The same call to another URL, unless that would take its headers to another server.
-    pub fn redirected(self, location: &str) -> Option<Self> {
-        let url = self.url.join(location).ok().filter(|url| url.origin() == self.url.origin())?;
-        Some(Self { url, ..self })
-    }
-}
-
-impl Reply {
-    /// Stops as soon as the unpacked body has more than `limit` bytes.
-    pub async fn read(mut response: Response, limit: usize) -> Result<Self, Trouble> {
-        if response.content_length().is_some_and(|length| length > limit as u64) {
-            return Err(Trouble::TooLarge(limit));
-        }
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await? {
-            if body.len() + chunk.len() > limit {
-                return Err(Trouble::TooLarge(limit));
-            }
-            body.extend_from_slice(&chunk);
-        }
-        Ok(Self { status: response.status(), headers: response.headers().clone(), body })
-    }
-
-    pub fn header(&self, name: &str) -> Option<&str> {
-        std::str::from_utf8(self.headers.get(name)?.as_bytes()).ok().map(str::trim)
-    }
-
-    /// Null if the body is not JSON.
-    pub fn json(&self) -> Value {
-        serde_json::from_slice(&self.body).unwrap_or_default()
-    }
-
-    /// `Retry-After` is a number of seconds or a date.
-    pub fn retry_after(&self) -> Option<Duration> {
-        let value = self.header("retry-after")?;
-        let until = || Some(Timestamp::now().duration_until(text::moment(value)?).as_secs_f64());
-        seconds(value.parse().ok().or_else(until)?)
-    }
-}
-
-pub(crate) fn seconds(count: f64) -> Option<Duration> {
-    Duration::try_from_secs_f64(count.max(0.0)).ok()
 }
 
 #[cfg(test)]

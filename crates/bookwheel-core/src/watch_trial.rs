@@ -1,0 +1,48 @@
+//! Finding out, for a diagnosis, how a server would learn of changes.
+
+use std::sync::mpsc;
+
+use crate::Shelf;
+use crate::disk::{Disk, Scan};
+use crate::folder::watch::Watch;
+
+/// How a server would learn of changes to a folder.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Watching {
+    Events,
+    /// It polls, as the folder is on a network mount.
+    Remote,
+    /// It polls, as the system has no watches left.
+    OverLimit {
+        directories: usize,
+    },
+}
+
+impl Shelf {
+    /// Watches the folders on disk for a moment, as a server would. Gives each with its name.
+    pub fn try_watching(&self) -> Vec<(&str, Watching)> {
+        let mut held = Vec::new();
+        let mut try_one = |disk: &Disk| {
+            let (mut watch, mut directories) = (Watch::default(), 0);
+            watch.restart(&disk.root, mpsc::channel().0);
+            if !watch.gives_events() && notify::recommended_watcher(|_| {}).is_ok() {
+                return Watching::Remote;
+            }
+            // The status reports a folder that cannot be scanned.
+            let _ = disk.scan("", &mut Scan::default(), &mut |directory| {
+                watch.add(directory);
+                directories += 1;
+            });
+            if !watch.gives_events() {
+                return Watching::OverLimit { directories };
+            }
+            held.push(watch);
+            Watching::Events
+        };
+        self.0
+            .folders
+            .iter()
+            .filter_map(|it| Some((&*it.name, try_one(it.store.disk()?))))
+            .collect()
+    }
+}
