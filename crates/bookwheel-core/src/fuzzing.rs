@@ -63,8 +63,8 @@ pub fn queries(text: &str) {
 
 fn the_unicode_form_does_not_matter(text: &str) {
     let [composed, decomposed]: [String; 2] = [text.nfc().collect(), text.nfd().collect()];
-    // Loose Hangul letters spell no word, and a long word is cut by bytes.
-    let is_loose = |it| matches!(it, '\u{1100}'..='\u{11ff}');
+    // Loose Hangul letters and voicing marks spell no word, and a long word is cut by bytes.
+    let is_loose = |it| matches!(it, '\u{1100}'..='\u{11ff}' | '\u{3099}' | '\u{309a}');
     if composed.contains(is_loose) || words(&decomposed).any(|word| word.len() > 90) {
         return;
     }
@@ -113,7 +113,11 @@ fn passages_cover_the_text(text: &str) {
         assert!(text[start..].starts_with(passage.text));
         assert_eq!(passage.place.line, lines::number_at(text, start));
         if let Some(fragment) = &passage.place.fragment {
-            part::find(text, &structure, fragment).expect("a passage's address reads");
+            let read = part::find(text, &structure, fragment).expect("its address reads").range;
+            // Front matter goes with the section after it, and a page's number may be repeated.
+            let has_words = !passage.text[passage.place.body_start..].trim().is_empty();
+            let is_elsewhere = read.end <= start || start + passage.text.len() <= read.start;
+            assert!(!(has_words && is_elsewhere && structure.pages.is_empty()), "#{fragment}");
         }
         start += passage.text.len();
     }

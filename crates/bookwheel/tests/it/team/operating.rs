@@ -1,5 +1,6 @@
 //! What operators rely on: probes, metrics, logs, the rate limit and a graceful stop.
 
+use std::fs;
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -57,4 +58,13 @@ fn each_token_has_a_rate_limit_of_its_own() {
     let wait: u64 = refused.headers()["retry-after"].to_str().unwrap().parse().unwrap();
     assert!(refused.status() == 429 && (1..=30).contains(&wait), "{refused:?}");
     assert_eq!(replica.caller("sesame").find("gears").len(), 1);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_doctor_says_how_to_fill_an_empty_folder_in_a_database() {
+    let team = Team::new();
+    fs::create_dir(team.home.path("plans")).unwrap();
+    team.run(&["import", "plans"]);
+    assert_has(&team.run(&["doctor"]), &["has no documents", "Fix: bookwheel import plans=PATH"]);
 }
