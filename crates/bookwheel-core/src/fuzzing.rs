@@ -64,7 +64,9 @@ pub fn queries(text: &str) {
 fn the_unicode_form_does_not_matter(text: &str) {
     let [composed, decomposed]: [String; 2] = [text.nfc().collect(), text.nfd().collect()];
     // Loose Hangul letters and voicing marks spell no word, and a long word is cut by bytes.
-    let is_loose = |it| matches!(it, '\u{1100}'..='\u{11ff}' | '\u{3099}' | '\u{309a}');
+    let is_loose = |it| {
+        matches!(it, '\u{1100}'..='\u{11ff}' | '\u{3099}' | '\u{309a}' | '\u{ff9e}' | '\u{ff9f}')
+    };
     if composed.contains(is_loose) || words(&decomposed).any(|word| word.len() > 90) {
         return;
     }
@@ -174,10 +176,10 @@ fn known_inputs_keep_the_properties() {
     for input in ["C# 100%25.md\0a b", "3 days ago", "https://a.org/b/commit/abcd12.patch"] {
         addresses(input);
     }
-    for input in ["the “Straße” of getUserId 消防"] {
+    for input in ["the “Straße” of getUserId 消防", "5\" C++ a::b"] {
         queries(input);
     }
-    for input in ["---\ntags: [a]\n---\n# A\n[[b]] #c\n## B\n\0d\0L2"] {
+    for input in ["---\ntags: [a]\n---\n# A\n[[b]] #c\n## B\n\0d\0L2", "A\r=\r\0# B\0a"] {
         sections(input);
     }
 }

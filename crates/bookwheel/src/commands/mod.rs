@@ -45,7 +45,8 @@ pub fn run(Cli { folders, web: web_flag, command }: Cli) -> Outcome {
         }
         Command::Read { address } => {
             let shelf = shelf()?;
-            let web = web(mcp::is_web_address(&address), &[])?.map(|it| config::web_beside(&shelf, it));
+            let web =
+                web(mcp::is_web_address(&address), &[])?.map(|it| config::web_beside(&shelf, it));
             read::resource(shelf, web.map(Web::new).transpose()?, &address)
         }
         Command::Index => index::run(&shelf()?),
