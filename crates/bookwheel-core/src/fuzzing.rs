@@ -1,6 +1,7 @@
 //! What holds for every input. `fuzz/run` looks for one that breaks it.
 
 use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 use crate::address::{Reading, readings};
 use crate::commit::web_url::WebUrl;
@@ -9,7 +10,7 @@ use crate::document::{Structure, lines, normal_tag, part, passages};
 use crate::edit::section::written;
 use crate::edit::tags::{checked_tags, retagged};
 use crate::index::language::Language;
-use crate::index::words::{terms, words};
+use crate::index::words::{is_unspaced, terms, words};
 use crate::search::query::Query;
 use crate::{DocId, SectionWrite, WriteMode, is_document_reference, parse_moment};
 
@@ -63,9 +64,11 @@ pub fn queries(text: &str) {
 
 fn the_unicode_form_does_not_matter(text: &str) {
     let [composed, decomposed]: [String; 2] = [text.nfc().collect(), text.nfd().collect()];
-    // Loose Hangul letters and voicing marks spell no word, and a long word is cut by bytes.
+    // Loose Hangul letters and the marks of scripts without spaces may stand where they spell no
+    // word, and a long word is cut by bytes.
     let is_loose = |it| {
-        matches!(it, '\u{1100}'..='\u{11ff}' | '\u{3099}' | '\u{309a}' | '\u{ff9e}' | '\u{ff9f}')
+        matches!(it, '\u{1100}'..='\u{11ff}' | '\u{ff9e}' | '\u{ff9f}')
+            || is_unspaced(it) && is_combining_mark(it)
     };
     if composed.contains(is_loose) || words(&decomposed).any(|word| word.len() > 90) {
         return;
