@@ -63,8 +63,7 @@ pub(crate) fn readings(reference: &str) -> Vec<Reading> {
         let marks = text.rmatch_indices('#').take(4);
         all.extend(marks.map(|(at, _)| reading(&text[..at], &decode(&text[at + 1..]))));
     }
-    let in_wiki_link = literal.strip_prefix("[[").and_then(|it| it.strip_suffix("]]"));
-    all.extend(in_wiki_link.and_then(|it| it.split('|').next()).map(|it| {
+    all.extend(in_wiki_link(literal).and_then(|it| it.split('|').next()).map(|it| {
         let (name, fragment) = it.split_once('#').unwrap_or((it, ""));
         reading(name, fragment)
     }));
@@ -72,6 +71,14 @@ pub(crate) fn readings(reference: &str) -> Vec<Reading> {
     all.push(as_address);
     all.dedup();
     all
+}
+
+fn in_wiki_link(text: &str) -> Option<&str> {
+    text.trim_start_matches('!').strip_prefix("[[")?.strip_suffix("]]")
+}
+
+pub(crate) fn is_wiki_link(text: &str) -> bool {
+    in_wiki_link(text).is_some()
 }
 
 fn reading(name: &str, fragment: &str) -> Reading {

@@ -92,11 +92,7 @@ impl Shelf {
             rows.retain(|(key, _)| *key > (Reverse(time), &last.folder, &last.path));
         }
         let has_more = rows.len() > most;
-        if has_more {
-            rows.select_nth_unstable_by_key(most, |(key, _)| *key);
-            rows.truncate(most);
-        }
-        rows.sort_unstable_by_key(|(key, _)| *key);
+        crate::keep_least(&mut rows, most, |one, other| one.0.cmp(&other.0));
         let last = rows.last().filter(|_| has_more);
         let next_cursor = last
             .map(|((time, folder, path), _)| format!("{}/{folder}/{}", time.0, encode_path(path)));
@@ -114,6 +110,18 @@ impl Shelf {
         });
         let pending = catalogs.iter().map(|catalog| catalog.pending).sum();
         Ok(Listing { documents: documents.collect(), total, next_cursor, pending })
+    }
+
+    /// The id of every document, sorted.
+    pub fn all_ids(&self) -> Result<Vec<DocId>> {
+        let catalogs = self.catalogs(&Cancel::default())?;
+        let ids = catalogs
+            .iter()
+            .flat_map(|it| it.snapshot.documents().map(|record| it.folder.id(&record.path)));
+        let mut ids: Vec<_> = ids.collect();
+        // This sort makes use of each segment's own order.
+        ids.sort();
+        Ok(ids)
     }
 
     /// The most used first.
@@ -134,9 +142,9 @@ impl Shelf {
         let (id, content) = (&document.id, &document.content);
         let (text, structure) = match content {
             Content::Text { whole, is_markdown, .. } => {
-                (whole.as_str(), Structure::of(whole, *is_markdown))
+                (whole.as_str(), Structure::remembered(whole, *is_markdown))
             }
-            Content::Bytes(_) => ("", Structure::default()),
+            Content::Bytes(_) => ("", Default::default()),
         };
         let catalogs = self.catalogs(&Cancel::default())?;
         let names = Names::of(&catalogs);
@@ -157,7 +165,7 @@ impl Shelf {
             uri: id.uri(),
             title: structure.title.clone().unwrap_or_else(|| default_title(&id.path).into()),
             version: document.version.clone(),
-            headings: headings(id, text, &structure),
+            headings: headings(id, text, &structure.sections),
             pages: structure.pages.last().map(|(number, _)| *number),
             tags: structure.tags(text),
             links_in: self.linking_to(id, &catalogs, &names)?.iter().map(DocId::uri).collect(),

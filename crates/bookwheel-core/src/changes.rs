@@ -5,7 +5,8 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 
-use crate::address::{loose, readings};
+use crate::address::{decode, is_under, loose, readings};
+use crate::document::normal_tag;
 use crate::folder::Folder;
 use crate::index::schema::{Record, State};
 use crate::index::snapshot::Snapshot;
@@ -22,8 +23,8 @@ pub struct Changes {
     pub list: bool,
     /// Whether any document's tags are different.
     pub tags: bool,
-    /// Whether any of the changed documents has or had a tag.
-    pub tagged: bool,
+    /// The tags that the changed documents have or had.
+    touched_tags: HashSet<String>,
     /// The index before and after.
     snapshots: Vec<Arc<Snapshot>>,
 }
@@ -40,6 +41,12 @@ impl Changes {
         let is_named = |id: &DocId| names.iter().any(|it| answers_to(id, &loose(&it.name)));
         self.documents.iter().any(is_named)
             || matches!(shelf.resolve_directly(&names), Ok(Some(it)) if self.documents.contains(&it.id))
+    }
+
+    /// Whether a changed document has or had the tag, as an address spells it, or one under it.
+    pub fn touch_tag(&self, tag: &str) -> bool {
+        let tag = normal_tag(&decode(tag));
+        self.touched_tags.iter().any(|touched| is_under(touched, &tag))
     }
 
     /// Whether a changed document links, or linked, to one with that name.
@@ -83,7 +90,9 @@ impl Announcer {
         let mut note = |record: &Record, earlier: Option<&Record>| {
             if earlier.is_none_or(|earlier| !reads_the_same(earlier, record)) {
                 changes.documents.insert(self.folder.id(&record.path));
-                changes.tagged |= [record].into_iter().chain(earlier).any(|it| !it.tags.is_empty());
+                changes
+                    .touched_tags
+                    .extend([record].into_iter().chain(earlier).flat_map(|it| it.tags.clone()));
             }
             changes.list |= earlier.is_none_or(|earlier| earlier.title != record.title);
             changes.tags |= earlier.map_or(&[][..], |earlier| &earlier.tags) != record.tags;

@@ -179,10 +179,16 @@ fn known_inputs_keep_the_properties() {
     for input in ["C# 100%25.md\0a b", "3 days ago", "https://a.org/b/commit/abcd12.patch"] {
         addresses(input);
     }
-    for input in ["the “Straße” of getUserId 消防", "5\" C++ a::b"] {
+    for input in ["the “Straße” of getUserId 消防", "5\" C++ a::b", "\u{5b0}", "t_\u{301}"] {
         queries(input);
     }
-    for input in ["---\ntags: [a]\n---\n# A\n[[b]] #c\n## B\n\0d\0L2", "A\r=\r\0# B\0a"] {
+    for input in [
+        "---\ntags: [a]\n---\n# A\n[[b]] #c\n## B\n\0d\0L2",
+        "A\r=\r\0# B\0a",
+        "\0# a",
+        "\0\u{ffff}",
+        "---\nup: [[a [[b]]\n---",
+    ] {
         sections(input);
     }
 }

@@ -32,6 +32,7 @@ mod shelf;
 mod state;
 mod status;
 mod store;
+mod suggest;
 mod team;
 mod upkeep;
 mod watch_trial;
@@ -52,12 +53,12 @@ pub use moment::parse_moment;
 pub use outside::{best_passages, with_front_matter};
 pub use read::{Body, Document, Heading, Window};
 pub use record_file::RecordFile;
-pub use resolve::fuzzy;
 pub use search::{Hit, MAX_HITS, Search, SearchResults};
 pub use settings::{DEFAULT_MODEL, FolderSettings, ModelSource, Settings};
 pub use shelf::{Cancel, Shelf};
 pub use state::create_private_dir;
 pub use status::{FolderStatus, ModelStatus, Skipped, Status};
+pub use suggest::{Completed, fuzzy};
 pub use team::{Access, Exported, Imported, TOKEN_PREFIX, Team, Token, TokenId, new_secret};
 pub use upkeep::Progress;
 pub use watch_trial::Watching;
@@ -65,6 +66,15 @@ pub use watch_trial::Watching;
 fn cores() -> usize {
     static CORES: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
     *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
+}
+
+/// Keeps the first `count` items in that order, sorted, without sorting the rest.
+fn keep_least<T>(items: &mut Vec<T>, count: usize, order: impl Fn(&T, &T) -> std::cmp::Ordering) {
+    if items.len() > count {
+        items.select_nth_unstable_by(count, &order);
+        items.truncate(count);
+    }
+    items.sort_unstable_by(order);
 }
 
 #[cfg(test)]

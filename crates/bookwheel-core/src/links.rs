@@ -35,40 +35,45 @@ pub(crate) fn name_key(path: &str) -> u64 {
     key_of(&[name.strip_suffix(".md").unwrap_or(&name).as_bytes()])
 }
 
-/// All files, by the key of their names.
+/// All files, by their names.
 #[derive(Clone)]
-pub(crate) struct Names {
-    files: HashMap<u64, Vec<DocId>>,
-    roots: HashMap<String, String>,
+pub(crate) struct Names<'a> {
+    catalogs: &'a [Catalog<'a>],
+    roots: HashMap<&'a str, String>,
+    /// A file to be seen as if it had moved from the one place to the other.
+    moved: Option<(&'a DocId, &'a DocId)>,
 }
 
-impl Names {
-    pub fn of(catalogs: &[Catalog<'_>]) -> Self {
-        let mut names = Self { files: HashMap::default(), roots: HashMap::default() };
-        for Catalog { folder, snapshot, .. } in catalogs {
-            let root = folder.root().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-            names.roots.insert(folder.name.clone(), root);
-            snapshot.records().for_each(|record| names.insert(folder.id(&record.path)));
+impl<'a> Names<'a> {
+    pub fn of(catalogs: &'a [Catalog<'a>]) -> Self {
+        let roots = catalogs.iter().map(|Catalog { folder, .. }| {
+            (&*folder.name, folder.root().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+        });
+        Self { catalogs, roots: roots.collect(), moved: None }
+    }
+
+    pub fn after_move(&self, from: &'a DocId, to: &'a DocId) -> Self {
+        Self { moved: Some((from, to)), ..self.clone() }
+    }
+
+    fn with_name_of(&self, path: &str) -> Vec<DocId> {
+        let key = name_key(path);
+        let found = self.catalogs.iter().flat_map(|Catalog { folder, snapshot, .. }| {
+            snapshot.named(key).into_iter().flatten().map(|record| folder.id(&record.path))
+        });
+        let mut ids: Vec<_> = found.collect();
+        if let Some((from, to)) = self.moved {
+            ids.retain(|id| id != from);
+            ids.extend((name_key(&to.path) == key).then(|| to.clone()));
         }
-        names
-    }
-
-    fn insert(&mut self, id: DocId) {
-        self.files.entry(name_key(&id.path)).or_default().push(id);
-    }
-
-    pub fn after_move(&self, from: &DocId, to: &DocId) -> Self {
-        let mut names = self.clone();
-        names.files.entry(name_key(&from.path)).or_default().retain(|id| id != from);
-        names.insert(to.clone());
-        names
+        ids
     }
 
     /// On disk, since a relative link may lead from one folder into another.
     pub fn location(&self, id: &DocId) -> String {
         normalised(&format!(
             "{}/{}",
-            self.roots.get(&id.folder).map_or("", String::as_str),
+            self.roots.get(&*id.folder).map_or("", String::as_str),
             id.path
         ))
     }
@@ -79,7 +84,7 @@ impl Names {
     }
 
     pub fn resolve(&self, from: &DocId, is_wiki: bool, target: &str) -> Option<(DocId, Style)> {
-        let candidates = self.files.get(&name_key(target))?;
+        let candidates = self.with_name_of(target);
         let at = |location: String| {
             let wanted = loose(&location);
             let fits = |id: &&DocId| spellings(&self.location(id)).contains(&wanted);
@@ -161,7 +166,7 @@ impl Shelf {
         &self,
         id: &DocId,
         catalogs: &[Catalog<'_>],
-        names: &Names,
+        names: &Names<'_>,
     ) -> Result<Vec<DocId>> {
         let links_there = |from: &DocId| {
             let folder = self.folder(&from.folder).ok()?;

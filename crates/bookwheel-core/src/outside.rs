@@ -5,13 +5,16 @@ use foldhash::HashMap;
 use crate::document::Structure;
 use crate::document::front_matter::scalar;
 use crate::document::passages::{self, Passage};
+use crate::index::language::Language;
 use crate::index::words::{terms, words};
+use crate::search::query::is_stop_word;
 
 const MAX_PASSAGES: usize = 5;
 /// A passage is left out if it scores less than this share of the best.
 const LEAST_SHARE: f32 = 0.5;
 /// How many times a word in the headings above a passage counts.
 const HEADING_WEIGHT: f32 = 2.0;
+const STOP_WORD_WEIGHT: f32 = 0.05;
 
 /// The passages of `markdown` that best match a question by its words, the best first. Each is
 /// Markdown that stands by itself, under its headings. None means that no word matches.
@@ -59,14 +62,13 @@ fn scores(passages: &[Passage<'_>], question: &str) -> Vec<f32> {
     passages.iter().zip(&counts).map(score).collect()
 }
 
-/// One page is too little text to tell common words by their count, but in most languages they
-/// are short and in small letters.
+/// One page is too little text to tell common words by their count.
 fn weighted_terms(question: &str) -> Vec<(String, f32)> {
+    let language = Language::of(question);
     let mut wanted: Vec<(String, f32)> = Vec::new();
     for word in words(question).take(100).map(|word| &question[word]) {
-        let is_plain = word.bytes().skip(1).all(|it| it.is_ascii_lowercase())
-            && word.starts_with(|it: char| it.is_ascii_alphabetic());
-        let weight = if is_plain { (word.len() as f32 / 6.0).min(1.0).powi(2) } else { 1.0 };
+        let is_common = is_stop_word(word) || language.is_some_and(|it| it.is_stop_word(word));
+        let weight = if is_common { STOP_WORD_WEIGHT } else { 1.0 };
         for term in terms(word) {
             if wanted.iter().all(|(known, _)| *known != term) {
                 wanted.push((term, weight));

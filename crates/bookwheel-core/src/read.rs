@@ -6,7 +6,7 @@ use bookwheel_convert::Format;
 use serde::Serialize;
 
 use crate::content::{Text, is_converted, mime_type_as_read};
-use crate::document::{Structure, lines, part};
+use crate::document::{Section, Structure, lines, part};
 use crate::error::refuse;
 use crate::resolve::Target;
 use crate::state::key_of;
@@ -97,7 +97,7 @@ impl Shelf {
                 .map_err(|cause| Error::Unreadable { id: id.clone(), cause: cause.to_string() })?;
         let part = match target.fragment.as_ref().filter(|it| !is_revision(it)) {
             Some(fragment) => {
-                find_part(id, &text, &Structure::of(&text, is_markdown), fragment)?.range
+                find_part(id, &text, &Structure::remembered(&text, is_markdown), fragment)?.range
             }
             None => 0..text.len(),
         };
@@ -160,16 +160,19 @@ impl Document {
     /// The headings inside the part that was read.
     pub fn headings(&self) -> Vec<Heading> {
         let Content::Text { whole, part, is_markdown } = &self.content else { return Vec::new() };
-        let mut structure = Structure::of(whole, *is_markdown);
-        structure.sections.retain(|section| part.contains(&section.range.start));
-        headings(&self.id, whole, &structure)
+        let sections = &Structure::remembered(whole, *is_markdown).sections;
+        headings(&self.id, whole, sections.iter().filter(|it| part.contains(&it.range.start)))
     }
 }
 
-pub(crate) fn headings(id: &DocId, text: &str, structure: &Structure) -> Vec<Heading> {
+pub(crate) fn headings<'a>(
+    id: &DocId,
+    text: &str,
+    sections: impl IntoIterator<Item = &'a Section>,
+) -> Vec<Heading> {
     let text = lines::without_lone_cr(text);
     let (mut counted, mut line) = (0, 1);
-    let headings = structure.sections.iter().map(|section| {
+    let headings = sections.into_iter().map(|section| {
         line += lines::count(&text[counted..section.range.start]);
         counted = section.range.start;
         Heading {

@@ -1,13 +1,13 @@
 //! Finding the document that a caller means.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
-use nucleo_matcher::{Config, Matcher};
-
-use crate::address::{Reading, ends_with_path, file_name, loose, readings, stem};
+use crate::address::{Reading, ends_with_path, is_wiki_link, loose, readings};
 use crate::disk::relative_to;
 use crate::error::refuse;
+use crate::index::schema::{State, title_key};
+use crate::links::name_key;
 use crate::{Cancel, DocId, Error, Result, Shelf};
 
 const MAX_REFERENCE_BYTES: usize = 8192;
@@ -31,11 +31,7 @@ impl Shelf {
             Err(error) if !error.is_not_found() => return Err(error),
             other => other.err(),
         };
-        let wanted: Vec<_> = names.iter().map(|it| loose(file_name(&it.name))).collect();
-        let mut ids = self.ids_where(|path| {
-            let name = loose(file_name(path));
-            wanted.iter().any(|wanted| name.starts_with(wanted))
-        })?;
+        let mut ids = self.ids_named(names.iter().map(|it| name_key(&it.name)))?;
         // A file that was saved a moment ago may not be in the index yet.
         for folder in &self.0.folders {
             for path in names.iter().filter_map(|name| folder.store.find(&name.name).ok()?) {
@@ -58,8 +54,23 @@ impl Shelf {
         if let Ok(Some(target)) = self.resolve_directly(&names) {
             return Ok(target);
         }
-        let asked = &names[names.len() - 1].name;
-        Err(refusal.map_or_else(|| self.all_ids().map(|ids| not_found(asked, &ids)), Ok)?)
+        // A title is too loose a name to change a document by, unless it is written as a link.
+        let link = names.iter().find(|it| is_wiki_link(reference) && !it.name.contains("[["));
+        let Reading { name, fragment } = link.unwrap_or(&names[names.len() - 1]);
+        let titled = self.ids_named([title_key(name)])?;
+        match (&titled[..], refusal) {
+            ([id], _) if link.is_some() => {
+                Ok(Target { id: id.clone(), fragment: fragment.clone(), moved_from: None })
+            }
+            (_, _) if self.is_directory(name) => refuse!(
+                "`{name}` is a directory. Name one of its documents, which a list with that `path` gives."
+            ),
+            (_, Some(refusal)) => Err(refusal),
+            (_, None) => Err(Error::NotFound {
+                asked: name.clone(),
+                suggestions: self.closest_ids(name, &titled)?,
+            }),
+        }
     }
 
     /// A name that a document had, to the letter, still means that one and no lookalike. Otherwise
@@ -150,56 +161,26 @@ impl Shelf {
         Ok(folder.store.find(&id.path).map_err(|fault| fault.reading(id))?.map(|it| folder.id(&it)))
     }
 
-    /// The id of every document, sorted.
-    pub fn all_ids(&self) -> Result<Vec<DocId>> {
-        self.ids_where(|_| true)
+    fn is_directory(&self, name: &str) -> bool {
+        let id = self.full_id(name.trim_end_matches('/')).filter(|id| !id.path.is_empty());
+        id.is_some_and(|id| {
+            let snapshot = self.folder(&id.folder).and_then(|folder| folder.snapshot());
+            snapshot.is_ok_and(|it| it.under(&id.path).any(|record| record.path != id.path))
+        })
     }
 
-    fn ids_where(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<DocId>> {
-        let catalogs = self.catalogs(&Cancel::default())?;
-        let ids = catalogs.iter().flat_map(|it| {
-            it.snapshot
-                .documents()
-                .filter(|doc| is_wanted(&doc.path))
-                .map(|doc| it.folder.id(&doc.path))
-        });
-        let mut ids: Vec<_> = ids.collect();
-        ids.sort_unstable();
-        Ok(ids)
-    }
-
-    /// The ids that fuzzily match what has been typed, best first; after a `#`, the sections.
-    pub fn complete(&self, typed: &str) -> Result<Vec<String>> {
-        if let Some((document, part)) = typed.rsplit_once('#')
-            && let Ok(outline) = self.read(document).map(|document| document.headings())
-        {
-            let slugs = outline.into_iter().map(|heading| heading.slug);
-            return Ok(fuzzy(part, slugs)
-                .iter()
-                .map(|slug| format!("{document}#{slug}"))
-                .collect());
+    /// The documents whose name, title or alias has one of the keys, sorted.
+    fn ids_named(&self, keys: impl IntoIterator<Item = u64>) -> Result<Vec<DocId>> {
+        let (catalogs, mut ids) = (self.catalogs(&Cancel::default())?, BTreeSet::new());
+        for key in keys {
+            for catalog in &catalogs {
+                let documents =
+                    catalog.snapshot.named(key)?.into_iter().filter(|it| it.state != State::Binary);
+                ids.extend(documents.map(|record| catalog.folder.id(&record.path)));
+            }
         }
-        let catalogs = self.catalogs(&Cancel::default())?;
-        let mut dated = Vec::new();
-        for catalog in &catalogs {
-            dated.extend(catalog.snapshot.documents().map(|record| (&catalog.folder.name, record)));
-        }
-        dated.sort_unstable_by_key(|(_, record)| std::cmp::Reverse(record.stamp.modified));
-        let ids = dated.into_iter().map(|(folder, record)| [folder, "/", &record.path].concat());
-        Ok(fuzzy(&readings(typed).pop().map(|it| it.name).unwrap_or_default(), ids))
+        Ok(ids.into_iter().collect())
     }
-}
-
-/// The candidates that match `typed`, best first, and otherwise in their own order.
-pub fn fuzzy(typed: &str, candidates: impl IntoIterator<Item = String>) -> Vec<String> {
-    let typed = loose(&typed[..typed.floor_char_boundary(256)]);
-    let pattern = Pattern::new(&typed, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
-    let mut matches =
-        pattern.match_list(candidates, &mut Matcher::new(Config::DEFAULT.match_paths()));
-    if !typed.is_empty() {
-        matches.sort_by_key(|(candidate, score)| (std::cmp::Reverse(*score), candidate.len()));
-    }
-    matches.into_iter().map(|(candidate, _)| candidate).collect()
 }
 
 /// Whether `name`, in its loose form, is the end of the id, with or without `.md`.
@@ -239,22 +220,4 @@ fn pick(names: &[Reading], ids: &[DocId]) -> Result<Option<Target>> {
         }
     }
     Ok(None)
-}
-
-fn not_found(asked: &str, ids: &[DocId]) -> Error {
-    let wanted = loose(&asked[asked.ceil_char_boundary(asked.len().saturating_sub(200))..]);
-    let mut close: Vec<(f64, String)> = (ids.iter())
-        .filter_map(|id| {
-            let (name, wanted_name) = (loose(stem(&id.path)), stem(&wanted));
-            let is_part = wanted_name.len() > 2 && name.contains(wanted_name);
-            let likeness = strsim::normalized_damerau_levenshtein(&name, wanted_name);
-            (is_part || likeness >= 0.45).then(|| {
-                let id = id.to_string();
-                (3.0 * likeness + strsim::normalized_levenshtein(&loose(&id), &wanted), id)
-            })
-        })
-        .collect();
-    close.sort_by(|one, other| other.0.total_cmp(&one.0));
-    let suggestions = close.into_iter().take(5).map(|(_, id)| id).collect();
-    Error::NotFound { asked: asked.to_owned(), suggestions }
 }

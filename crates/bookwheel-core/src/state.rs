@@ -91,15 +91,3 @@ pub(crate) fn key_of(parts: &[&[u8]]) -> u64 {
     hasher.finalize_xof().fill(&mut key);
     u64::from_le_bytes(key)
 }
-
-/// Fills `bytes` from `offset` on. Any number of threads may do so at once.
-#[cfg(unix)]
-pub(crate) fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
-    std::os::unix::fs::FileExt::read_exact_at(file, bytes, offset)
-}
-
-#[cfg(windows)]
-pub(crate) fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
-    let length = std::os::windows::fs::FileExt::seek_read(file, bytes, offset)?;
-    if length == bytes.len() { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
-}

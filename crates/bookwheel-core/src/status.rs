@@ -81,7 +81,7 @@ impl Shelf {
             status.passages = snapshot.searcher.num_docs() as usize;
             let model = model.as_ref().ok().and_then(Option::as_ref);
             status.passages_without_vectors =
-                model.map(|it| fill::waiting(folder, it, snapshot).len());
+                model.map(|it| fill::count_waiting(folder, it, snapshot));
             status.skipped.extend(snapshot.records().filter_map(|record| {
                 let reason = match &record.state {
                     State::Skipped(cause) => cause.clone(),

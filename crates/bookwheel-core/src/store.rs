@@ -6,7 +6,8 @@ use std::path::Path;
 use bookwheel_convert::{ConvertError, MAX_FILE_BYTES};
 
 use crate::Result;
-use crate::disk::{Disk, Fault, Scan, Stamp, checked, optional, swap};
+use crate::address::{file_name, parent};
+use crate::disk::{Disk, Fault, Scan, Slot, Stamp, checked, optional, swap};
 use crate::team::Table;
 
 pub(crate) enum Store {
@@ -119,6 +120,25 @@ impl Store {
     pub fn read_listed(&self, path: &str) -> Result<Vec<u8>, Fault> {
         let (file, stamp) = self.open_listed(path)?;
         Ok(read_rest(file, stamp, Vec::new())?)
+    }
+}
+
+/// Reads listed files in the order of their paths, opening each directory once.
+#[derive(Default)]
+pub(crate) struct ManyFiles<'a>(Option<(&'a Disk, &'a str, Slot)>);
+
+impl<'a> ManyFiles<'a> {
+    pub fn read(&mut self, store: &'a Store, path: &'a str) -> Result<Vec<u8>, Fault> {
+        let Store::Disk(disk) = store else { return store.read_listed(path) };
+        let beside = self
+            .0
+            .take()
+            .filter(|(last, directory, _)| std::ptr::eq(*last, disk) && *directory == parent(path));
+        let slot = match beside {
+            Some((.., slot)) => Slot { name: file_name(path).to_owned(), ..slot },
+            None => disk.listed_slot(path)?,
+        };
+        self.0.insert((disk, parent(path), slot)).2.read()
     }
 }
 

@@ -11,7 +11,7 @@ use crate::error::refuse;
 use crate::folder::follow::Follower;
 use crate::folder::{Folder, unconverted};
 use crate::index::snapshot::Snapshot;
-use crate::meaning::fill;
+use crate::meaning::fill::{self, Urgency};
 use crate::team::Database;
 use crate::{Cancel, Result, Shelf};
 
@@ -52,7 +52,8 @@ impl Shelf {
     pub fn watch(&self, on_change: impl Fn(&Changes) + Send + Sync + 'static) {
         self.0.shared.background.get_or_init(|| {
             let shelf = self.clone();
-            let embed = on_call(move || shelf.current()?.embed_waiting(true, &mut |_| {}));
+            let embed =
+                on_call(move || shelf.current()?.embed_waiting(Urgency::Background, &mut |_| {}));
             Background { on_change: Arc::new(on_change), embed }
         });
         self.keep_following();
@@ -129,16 +130,14 @@ impl Shelf {
             report();
             folder.convert_waiting(&mut report)?;
         }
-        self.embed_waiting(false, &mut |passages_left| {
+        self.embed_waiting(Urgency::Awaited, &mut |passages_left| {
             on_progress(Progress::Embedding { passages_left })
         })
     }
 
-    fn embed_waiting(&self, in_background: bool, on_batch: &mut dyn FnMut(usize)) -> Result<()> {
+    fn embed_waiting(&self, urgency: Urgency, on_batch: &mut dyn FnMut(usize)) -> Result<()> {
         let Some(model) = self.0.shared.meaning.model()? else { return Ok(()) };
-        let embedders = self.0.shared.meaning.embedders(in_background);
-        (self.0.folders.iter())
-            .try_for_each(|folder| fill::fill(folder, &model, embedders, on_batch))
+        (self.0.folders.iter()).try_for_each(|folder| fill::fill(folder, &model, urgency, on_batch))
     }
 
     /// Has the background look for vectors to make. Says whether there is a background.
@@ -219,7 +218,7 @@ impl Shelf {
     }
 
     fn catch_up(&self, folder: &Arc<Folder>) -> Result<()> {
-        folder.index.verify()?;
+        folder.index.verify_changed()?;
         self.reconcile(folder, &[String::new()], &mut |_| {})?;
         folder.mark_busy();
         let folder = folder.clone();

@@ -65,7 +65,9 @@ pub fn notes(search: &Search, results: &SearchResults) -> Vec<String> {
         (.., true) => {
             Some("No results: nothing within the filters matches. Try other words, or no filters.")
         }
-        (.., false) => Some("No results: nothing in the documents matches. Try other words."),
+        (.., false) => Some(
+            "No results: nothing in the documents matches. Try other words, or `exact` for a part of a word.",
+        ),
     };
     let notes = nothing.map(String::from).into_iter().chain(pending(results.pending));
     notes.chain(results.notes.iter().cloned()).collect()

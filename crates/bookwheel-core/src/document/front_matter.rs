@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::de::DeserializeOwned;
 
-use super::lines;
+use super::{bare_tag, lines};
 
 pub(crate) struct FrontMatter<'a> {
     text: &'a str,
@@ -29,7 +29,7 @@ impl<'a> FrontMatter<'a> {
         if text[..start].trim_end() != "---" {
             return None;
         }
-        let (close, fence) = lines_from(text, start..text.len())
+        let (close, fence) = lines::within(text, start..text.len())
             .find(|(_, line)| matches!(line.trim_end(), "---" | "..."))?;
         // Otherwise the dashes are two rules with text between them.
         let first = text[start..close].lines().find(|line| !is_filler(line));
@@ -39,7 +39,7 @@ impl<'a> FrontMatter<'a> {
 
     /// The first entry that has one of `keys`, in any letter case.
     pub fn entry(&self, keys: &[&str]) -> Option<Entry<'a>> {
-        let mut lines = lines_from(self.text, self.inner.clone());
+        let mut lines = lines::within(self.text, self.inner.clone());
         let is_wanted = |key: &&str| keys.iter().any(|it| it.eq_ignore_ascii_case(key.trim_end()));
         let (start, key) =
             lines.find_map(|(at, line)| Some((at, key_of(line).filter(is_wanted)?)))?;
@@ -92,7 +92,7 @@ impl Entry<'_> {
                 line.split(if line.contains(',') { ',' } else { ' ' }).map(Into::into).collect()
             }
         };
-        let tags = tags.iter().map(|tag| tag.trim().trim_start_matches('#'));
+        let tags = tags.iter().map(|tag| bare_tag(tag));
         Some(tags.filter(|tag| !tag.is_empty()).map(Into::into).collect())
     }
 }
@@ -104,13 +104,15 @@ pub(crate) fn scalar(text: &str) -> String {
         && !text.ends_with(' ')
         && text.chars().all(|it| it.is_alphanumeric() || " -_/".contains(it))
         && !KEYWORDS.contains(&text.to_lowercase().as_str());
-    if is_plain { text.to_owned() } else { serde_json::Value::from(text).to_string() }
-}
-
-fn lines_from(text: &str, range: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
-    text[range.clone()]
-        .split_inclusive('\n')
-        .scan(range.start, |next, line| Some((std::mem::replace(next, *next + line.len()), line)))
+    if is_plain {
+        return text.to_owned();
+    }
+    // JSON leaves these as they are, and YAML forbids them.
+    let escape = |it: char| match it {
+        '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}' => format!("\\u{:04x}", u32::from(it)),
+        _ => it.to_string(),
+    };
+    serde_json::Value::from(text).to_string().chars().map(escape).collect()
 }
 
 fn is_filler(line: &str) -> bool {

@@ -1,6 +1,7 @@
 //! Lines, whichever way they end.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use memchr::{memchr, memchr_iter, memrchr};
 
@@ -33,6 +34,13 @@ pub(crate) fn start(text: &str, offset: usize) -> usize {
 /// Where the line after the one that holds `offset` starts.
 pub(crate) fn next(text: &str, offset: usize) -> usize {
     memchr(b'\n', &text.as_bytes()[offset..]).map_or(text.len(), |at| offset + at + 1)
+}
+
+/// Each line of a range that starts with one, with its offset and its end.
+pub(crate) fn within(text: &str, range: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
+    text[range.clone()]
+        .split_inclusive('\n')
+        .scan(range.start, |next, line| Some((std::mem::replace(next, *next + line.len()), line)))
 }
 
 /// The header and rule of the table whose rows go on at `offset`, the start of a line.

@@ -8,6 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::front_matter::FrontMatter;
+use super::toml_front_matter::TomlFrontMatter;
 use super::{Link, Section, Structure, lines};
 
 pub(super) const OPTIONS: Options = Options::ENABLE_WIKILINKS.union(Options::ENABLE_FOOTNOTES);
@@ -23,9 +24,20 @@ pub(super) fn parse(text: &str) -> Structure {
         let opens = text[start..end].match_indices("[[");
         found.links.extend(opens.filter_map(|(at, _)| wiki_link(text, start + at..end)));
     }
+    if let Some(front_matter) = TomlFrontMatter::of(text) {
+        found.title = front_matter.title();
+        found.front_matter_tags = front_matter.tags();
+        found.body_start = front_matter.end;
+    }
     read_body(text, &mut found);
     close_sections(&mut found.sections, text.len());
     let opening = found.sections.first().filter(|it| it.level == 1 && !it.heading.is_empty());
+    // The first entry of a changelog or a diary is not its title.
+    let is_entry = |it: &&Section| {
+        it.level == 1 && it.heading.trim_start_matches(['v', '[']).starts_with(char::is_numeric)
+    };
+    let opening = opening
+        .filter(|first| !(is_entry(first) && found.sections[1..].iter().any(|it| is_entry(&it))));
     found.title = found.title.take().or(opening.map(|section| section.heading.clone()));
     found.links.sort_by_key(|link| link.target.start);
     found
@@ -153,7 +165,8 @@ fn wiki_link(text: &str, within: Range<usize>) -> Option<Link> {
     // In a table, the bar before the label is escaped.
     let padded = text[start..start + length].trim_end_matches(['\\', ' ']);
     let target = start + padded.len() - padded.trim_start().len()..start + padded.len();
-    (!target.is_empty()).then_some(Link { is_wiki: true, target })
+    // In `[[a [[b]]`, only the second opens a link.
+    (!target.is_empty() && !padded.contains("[[")).then_some(Link { is_wiki: true, target })
 }
 
 fn html_links(text: &str, source: Range<usize>) -> Vec<Link> {

@@ -6,8 +6,12 @@ mod markdown;
 pub(crate) mod part;
 pub(crate) mod passages;
 pub(crate) mod prose;
+pub(crate) mod toml_front_matter;
 
 use std::ops::Range;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 pub(crate) use markdown::slug;
 
@@ -54,6 +58,19 @@ impl Structure {
         if is_markdown { markdown::parse(&lines::without_lone_cr(text)) } else { Self::default() }
     }
 
+    /// For a read. A huge document is read a part at a time, so the last one's structure is kept.
+    pub fn remembered(text: &str, is_markdown: bool) -> Arc<Self> {
+        const HUGE: usize = 1 << 20;
+        static LAST: Mutex<Option<(u64, Arc<Structure>)>> = Mutex::new(None);
+        if !is_markdown || text.len() < HUGE {
+            return Self::of(text, is_markdown).into();
+        }
+        let key = crate::state::key_of(&[text.as_bytes()]);
+        let known = LAST.lock().clone().filter(|(last, _)| *last == key);
+        let found = known.unwrap_or_else(|| (key, Self::of(text, true).into()));
+        LAST.lock().insert(found).1.clone()
+    }
+
     /// Sorted, in lower case, each once.
     pub fn tags(&self, text: &str) -> Vec<String> {
         let inline = self.inline_tags.iter().map(|range| &text[range.clone()]);
@@ -67,5 +84,10 @@ impl Structure {
 
 /// The spelling in which tags are compared.
 pub(crate) fn normal_tag(tag: &str) -> String {
-    crate::address::loose(tag.trim().trim_start_matches('#'))
+    crate::address::loose(bare_tag(tag))
+}
+
+/// Without its mark, and the spaces around either.
+pub(crate) fn bare_tag(tag: &str) -> &str {
+    tag.trim_start_matches(|it: char| it == '#' || it.is_whitespace()).trim_end()
 }

@@ -10,7 +10,7 @@ pub(crate) struct Part<'a> {
     pub section: Option<&'a Section>,
 }
 
-/// Finds a section, `L10-L20` or `page=3`. The error says what there is to choose from.
+/// Finds a section, `L10-L20`, `page=3` or `^block`. The error says what there is to choose from.
 pub(crate) fn find<'a>(
     text: &str,
     structure: &'a Structure,
@@ -29,6 +29,9 @@ pub(crate) fn find<'a>(
     if let Some(number) = fragment.strip_prefix("page=").or(fragment.strip_prefix("slide=")) {
         return page(&text, structure, number).map(|range| Part { range, section: None });
     }
+    if let Some(range) = fragment.strip_prefix('^').and_then(|id| block(&text, id)) {
+        return Ok(Part { range, section: None });
+    }
     // As other tools link to it: by the author's own id, or by the heading's words.
     let by_words = slug(fragment);
     (sections.iter().find(|it| it.anchors.iter().any(|id| id.eq_ignore_ascii_case(fragment))))
@@ -37,10 +40,30 @@ pub(crate) fn find<'a>(
         .ok_or_else(|| match sections.len() {
             0 => format!("It has no sections; read lines, such as #L1-L{}.", line_count(&text)),
             _ => {
-                let slugs: Vec<_> = sections.iter().map(|it| format!("#{}", it.slug)).collect();
+                let mut slugs: Vec<_> = sections.iter().map(|it| format!("#{}", it.slug)).collect();
+                slugs.sort_by_key(|slug| !slug.contains(&by_words));
                 format!("Its sections are: {}", listed(&slugs))
             }
         })
+}
+
+/// The paragraph or list item that Obsidian's `^id` ends, or follows on a line of its own.
+fn block(text: &str, id: &str) -> Option<Range<usize>> {
+    let mark = format!("^{id}");
+    let (at, _) = text.match_indices(&mark).find(|(at, _)| {
+        text[..*at].ends_with([' ', '\n']) && text[*at..lines::next(text, *at)].trim_end() == mark
+    })?;
+    let mut start = lines::start(text, text[..at].trim_end().len());
+    let opens_item =
+        |at: usize| text[at..].trim_start_matches([' ', '\t']).starts_with(['-', '*', '+']);
+    while start > 0 && !opens_item(start) {
+        let before = lines::start(text, start - 1);
+        if text[before..start].trim().is_empty() || text[before..].starts_with(['#', '-']) {
+            break;
+        }
+        start = before;
+    }
+    Some(start..lines::next(text, at))
 }
 
 fn line_numbers(fragment: &str) -> Option<(usize, usize)> {

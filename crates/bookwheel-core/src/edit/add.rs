@@ -6,6 +6,7 @@ use super::tags::{checked_tags, retagged};
 use super::{check_editable, encode};
 use crate::address::{join, loose, readings, strip_scheme};
 use crate::document::front_matter::{FrontMatter, scalar};
+use crate::document::toml_front_matter::TomlFrontMatter;
 use crate::document::{Structure, lines};
 use crate::error::refuse;
 use crate::history::Action;
@@ -34,12 +35,6 @@ impl Shelf {
         let place = self.new_id(readings(path)[0].name.trim_end_matches('/'), path)?;
         let format = Format::of(&place.path).filter(|_| !path.ends_with('/'));
         let text = match format {
-            // A title above TOML front matter would break it.
-            None | Some(Format::Markdown)
-                if new.content.starts_with("+++") && new.tags.is_empty() =>
-            {
-                new.content.to_owned()
-            }
             None | Some(Format::Markdown) => {
                 retagged(&titled(new.content, title), &checked_tags(new.tags)?, &[])?
             }
@@ -127,6 +122,10 @@ fn file_stem(title: &str) -> String {
 fn titled(content: &str, title: &str) -> String {
     let end = lines::usual_end(content);
     let has_title = |text: &str| Structure::of(text, true).title.as_deref() == Some(title);
+    if let Some(toml) = TomlFrontMatter::of(content) {
+        let edit = toml.with_title(title, end).filter(|_| !has_title(content));
+        return super::splice(content, edit.iter().map(|(range, new)| (range.clone(), &**new)));
+    }
     let structure = Structure::of(content, true);
     let (head, body) = content.split_at(structure.body_start);
     let with_heading = format!("{head}# {title}{end}{end}{body}");

@@ -29,8 +29,8 @@ pub struct Moved {
 struct Move<'a> {
     from: &'a DocId,
     to: &'a DocId,
-    before: Names,
-    after: Names,
+    before: Names<'a>,
+    after: Names<'a>,
     /// The location of the folder that the document leaves.
     old_root: String,
     old_folder: &'a Store,

@@ -6,7 +6,8 @@ use bookwheel_convert::Format;
 
 use super::{rewrite, splice};
 use crate::document::front_matter::{FrontMatter, scalar};
-use crate::document::{Structure, lines, normal_tag};
+use crate::document::toml_front_matter::TomlFrontMatter;
+use crate::document::{Structure, bare_tag, lines, normal_tag};
 use crate::error::refuse;
 use crate::history::Action;
 use crate::{Cancel, DocId, Error, Result, Shelf};
@@ -25,6 +26,8 @@ pub struct Retagged {
     pub unchanged: usize,
     /// Documents with the tag that cannot be written to.
     pub left: Vec<DocId>,
+    /// The tags in use under `with_tag`, which it does not take in.
+    pub nested: Vec<String>,
 }
 
 impl Shelf {
@@ -37,6 +40,12 @@ impl Shelf {
             refuse!("give tags to `add`, to `remove`, or both.");
         }
         let ids = self.chosen(retag)?;
+        let mut nested = Vec::new();
+        if let Some(parent) = retag.with_tag.map(|tag| normal_tag(tag) + "/") {
+            nested.extend(
+                self.tags()?.into_iter().map(|it| it.tag).filter(|it| it.starts_with(&parent)),
+            );
+        }
         let (left, committed) = self.change(client, Action::Tag, |draft| {
             let mut left = Vec::new();
             for id in &ids {
@@ -59,7 +68,8 @@ impl Shelf {
         })?;
         let changed: Vec<_> =
             committed.into_iter().flat_map(|it| it.steps).map(|it| it.step.place).collect();
-        Ok(Retagged { unchanged: ids.len() - changed.len() - left.len(), changed, left })
+        let unchanged = ids.len() - changed.len() - left.len();
+        Ok(Retagged { unchanged, changed, left, nested })
     }
 
     fn chosen(&self, retag: &Retag<'_>) -> Result<Vec<DocId>> {
@@ -97,7 +107,7 @@ impl Shelf {
 
 /// The tags as they will be written.
 pub(crate) fn checked_tags(tags: &[String]) -> Result<Vec<String>> {
-    let check = |tag: &String| match tag.trim().trim_start_matches('#') {
+    let check = |tag: &String| match bare_tag(tag) {
         bare if !bare.is_empty()
             && bare.len() <= 200
             && !bare.contains(char::is_control)
@@ -112,11 +122,8 @@ pub(crate) fn checked_tags(tags: &[String]) -> Result<Vec<String>> {
     tags.iter().map(check).collect()
 }
 
-/// New tags go in the front matter. `remove` is in normal form; a tag in both lists stays.
+/// New tags go in the front matter, unless they replace one in the text. `remove` is in normal form; a tag in both lists stays.
 pub(crate) fn retagged(text: &str, add: &[String], remove: &[String]) -> Result<String> {
-    if text.lines().next().is_some_and(|first| first.trim_end() == "+++") {
-        refuse!("its front matter is TOML, and only YAML can be retagged. Edit its text instead.");
-    }
     let is_removed = |tag: &str| {
         remove.contains(&normal_tag(tag)) && !add.iter().any(|it| normal_tag(it) == normal_tag(tag))
     };
@@ -134,8 +141,19 @@ pub(crate) fn retagged(text: &str, add: &[String], remove: &[String]) -> Result<
 
     let plain = lines::without_lone_cr(text);
     let inline = structure.inline_tags.iter().filter(|tag| is_removed(&text[(*tag).clone()]));
+    // One tag for another is a renaming, which leaves a task's tag with its task.
+    let renamed = match (add, remove) {
+        ([tag], [_]) if inline.clone().next().is_some() => Some(format!("#{tag}")),
+        _ => None,
+    };
+    let renamed =
+        renamed.filter(|tag| Structure::of(tag, true).inline_tags.first() == Some(&(0..tag.len())));
+    let is_listed = structure.front_matter_tags.iter().any(|tag| is_removed(tag));
+    if renamed.is_some() && !is_listed {
+        new.clear();
+    }
     let mut edits: Vec<(Range<usize>, String)> = Vec::new();
-    if !new.is_empty() || structure.front_matter_tags.iter().any(|tag| is_removed(tag)) {
+    if !new.is_empty() || is_listed {
         let kept =
             structure.front_matter_tags.iter().map(String::as_str).filter(|tag| !is_removed(tag));
         edits.push(listed(
@@ -146,7 +164,10 @@ pub(crate) fn retagged(text: &str, add: &[String], remove: &[String]) -> Result<
             lines::usual_end(text),
         )?);
     }
-    edits.extend(inline.map(|tag| (unmarked(&plain, tag.clone()), String::new())));
+    edits.extend(inline.map(|tag| match &renamed {
+        Some(renamed) => (tag.clone(), renamed.clone()),
+        None => (unmarked(&plain, tag.clone()), String::new()),
+    }));
     let edited = splice(text, edits.iter().map(|(range, new)| (range.clone(), new.as_str())));
     if Structure::of(&edited, true).tags(&edited) != have {
         refuse!(
@@ -176,6 +197,12 @@ fn listed(
     is_removed: &dyn Fn(&str) -> bool,
     end: &str,
 ) -> Result<(Range<usize>, String)> {
+    if let Some(toml) = TomlFrontMatter::of(text) {
+        let Some(edit) = toml.with_tags(&[kept, new].concat(), end) else {
+            refuse!("its front matter is not valid TOML with a list of `tags`. Mend that first.");
+        };
+        return Ok(edit);
+    }
     let in_brackets = format!(
         " [{}]",
         kept.iter().chain(new).map(|tag| scalar(tag)).collect::<Vec<_>>().join(", ")

@@ -27,7 +27,7 @@ use crate::store::Store;
 use crate::{DocId, FolderSettings, Result, Settings};
 
 /// Rises whenever the index, the passages or the vectors are laid out or computed differently.
-pub(crate) const CACHE_VERSION: u32 = 1;
+pub(crate) const CACHE_VERSION: u32 = 2;
 
 /// Copies share the files and the caches, and differ in what a caller may do and must see.
 #[derive(Clone)]

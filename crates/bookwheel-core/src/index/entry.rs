@@ -116,11 +116,19 @@ impl Entry {
             let key = links::name_key(&links::target_of(link, text));
             documents[0].add_u64(FIELDS.link, key);
         }
+        for alias in &structure.aliases {
+            documents[0].add_u64(FIELDS.name, schema::title_key(alias));
+        }
         Self { record, documents, text_bytes: text.len() }
     }
 
     pub fn into_documents(mut self) -> Vec<TantivyDocument> {
-        self.documents[0].add_bytes(FIELDS.record, &schema::encode(&self.record));
+        let (first, Record { path, title, .. }) = (&mut self.documents[0], &self.record);
+        first.add_bytes(FIELDS.record, &schema::encode(&self.record));
+        first.add_u64(FIELDS.name, links::name_key(path));
+        if self.record.state != State::Binary {
+            first.add_u64(FIELDS.name, schema::title_key(title));
+        }
         self.documents
     }
 }

@@ -9,14 +9,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use positioned_io::ReadAt;
 use tantivy::HasLen;
 use tantivy::directory::error::{DeleteError, LockError, OpenReadError, OpenWriteError};
 use tantivy::directory::{
     Directory, DirectoryLock, FileHandle, Lock, MmapDirectory, OwnedBytes, WatchCallback,
     WatchHandle, WritePtr,
 };
-
-use crate::state::read_at;
 
 /// Postings, positions and text: most of the index, of which a search needs a little.
 const READ_IN_PARTS: [&str; 3] = ["idx", "pos", "store"];
@@ -65,7 +64,7 @@ impl HasLen for InParts {
 impl FileHandle for InParts {
     fn read_bytes(&self, range: Range<usize>) -> io::Result<OwnedBytes> {
         let mut bytes = vec![0; range.len()];
-        read_at(&self.0, &mut bytes, range.start as u64)?;
+        self.0.read_exact_at(range.start as u64, &mut bytes)?;
         Ok(OwnedBytes::new(bytes))
     }
 }

@@ -9,6 +9,7 @@ mod files;
 pub(crate) mod language;
 pub(crate) mod schema;
 pub(crate) mod snapshot;
+mod soundness;
 pub(crate) mod words;
 
 use std::fs;
@@ -25,6 +26,7 @@ use self::entry::Entry;
 use self::files::OpenFiles;
 use self::schema::{ANALYZER, FIELDS, damaged, file_term};
 use self::snapshot::Snapshot;
+use self::soundness::Check;
 use crate::state::{self, FileLock, Held};
 use crate::{Error, Result};
 
@@ -95,8 +97,20 @@ impl Index {
         Ok(self.is_sound() || self.start(&held).map(|()| false)?)
     }
 
+    /// As [`Self::verify`], trusting the files that have not been written to since they last passed.
+    pub fn verify_changed(&self) -> Result<()> {
+        match self.passes(Check::Changed) {
+            true => Ok(()),
+            false => self.verify().map(drop),
+        }
+    }
+
     fn is_sound(&self) -> bool {
-        guarded(|| self.open()?.validate_checksum()).is_ok_and(|damaged| damaged.is_empty())
+        self.passes(Check::All)
+    }
+
+    fn passes(&self, check: Check) -> bool {
+        guarded(|| soundness::check(&self.open()?, &self.directory, check)).is_ok()
     }
 
     fn load(&self) -> tantivy::Result<Loaded> {

@@ -9,12 +9,12 @@ use tantivy::schema::{
 };
 use tantivy::{TantivyDocument, TantivyError, Term};
 
+use super::words::{fold, words};
 use crate::disk::Stamp;
 use crate::document::passages::Place;
 use crate::state::key_of;
 
 pub(crate) const ANALYZER: &str = "words";
-pub(crate) const FILE: &str = "file";
 pub(crate) const PASSAGE: &str = "passage";
 pub(crate) const RECORD: &str = "record";
 
@@ -27,6 +27,8 @@ pub(crate) struct Fields {
     pub record: Field,
     /// The key of each name that the file links to.
     pub link: Field,
+    /// The key of the file's own name, and a [`title_key`] for its title and each alias.
+    pub name: Field,
     /// The file's path, title and tags, and the headings above the passage.
     pub head: Field,
     pub body: Field,
@@ -34,19 +36,20 @@ pub(crate) struct Fields {
 }
 
 pub(crate) static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
-    let words = TextOptions::default().set_indexing_options(
+    let text = TextOptions::default().set_indexing_options(
         TextFieldIndexing::default()
             .set_tokenizer(ANALYZER)
             .set_index_option(IndexRecordOption::WithFreqsAndPositions),
     );
     let mut schema = Schema::builder();
     Fields {
-        file: schema.add_u64_field(FILE, INDEXED | FAST),
+        file: schema.add_u64_field("file", INDEXED),
         passage: schema.add_u64_field(PASSAGE, FAST),
         record: schema.add_bytes_field(RECORD, FAST),
         link: schema.add_u64_field("link", INDEXED),
-        head: schema.add_text_field("head", words.clone()),
-        body: schema.add_text_field("body", words | STORED),
+        name: schema.add_u64_field("name", INDEXED),
+        head: schema.add_text_field("head", text.clone()),
+        body: schema.add_text_field("body", text | STORED),
         place: schema.add_bytes_field("place", STORED),
         schema: schema.build(),
     }
@@ -93,6 +96,12 @@ impl StoredPassage {
 
 pub(crate) fn file_key(path: &str) -> u64 {
     key_of(&[path.as_bytes()])
+}
+
+/// The same for any spelling of the same words.
+pub(crate) fn title_key(title: &str) -> u64 {
+    let words: Vec<_> = words(title).map(|word| fold(&title[word])).collect();
+    key_of(&[b"title", words.join(" ").as_bytes()])
 }
 
 pub(crate) fn file_term(path: &str) -> Term {

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use tantivy::columnar::Column;
 use tantivy::index::SegmentId;
-use tantivy::schema::IndexRecordOption;
+use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{DocAddress, DocSet, Searcher, SegmentReader, TERMINATED, Term};
 
 use super::schema::{self, FIELDS, Record, State, StoredPassage, damaged};
@@ -95,22 +94,42 @@ impl Snapshot {
 
     /// The paths of the files that link to a name with this key.
     pub fn linking_to(&self, key: u64) -> tantivy::Result<BTreeSet<&str>> {
-        let term = Term::from_field_u64(FIELDS.link, key);
-        let mut paths = BTreeSet::new();
-        for (segment, reader) in self.parts() {
-            let index = reader.inverted_index(FIELDS.link)?;
-            let Some(mut found) = index.read_postings(&term, IndexRecordOption::Basic)? else {
-                continue;
-            };
-            while found.doc() != TERMINATED {
-                if !reader.is_deleted(found.doc()) {
-                    paths.insert(segment.record_of(found.doc()).path.as_str());
-                }
-                found.advance();
-            }
-        }
-        Ok(paths)
+        Ok(self.with_key(FIELDS.link, key)?.into_iter().map(|record| &*record.path).collect())
     }
+
+    /// The files whose name, title or alias has this key.
+    pub fn named(&self, key: u64) -> tantivy::Result<Vec<&Record>> {
+        self.with_key(FIELDS.name, key)
+    }
+
+    fn with_key(&self, field: Field, key: u64) -> tantivy::Result<Vec<&Record>> {
+        let mut records = Vec::new();
+        for (segment, reader) in self.parts() {
+            records.extend(
+                passages_with_key(reader, field, key)?.into_iter().map(|it| segment.record_of(it)),
+            );
+        }
+        Ok(records)
+    }
+}
+
+/// Each is the first of its file.
+pub(crate) fn passages_with_key(
+    reader: &SegmentReader,
+    field: Field,
+    key: u64,
+) -> tantivy::Result<Vec<u32>> {
+    let term = Term::from_field_u64(field, key);
+    let mut passages = Vec::new();
+    if let Some(mut found) =
+        reader.inverted_index(field)?.read_postings(&term, IndexRecordOption::Basic)?
+    {
+        while found.doc() != TERMINATED {
+            passages.extend(Some(found.doc()).filter(|it| !reader.is_deleted(*it)));
+            found.advance();
+        }
+    }
+    Ok(passages)
 }
 
 impl Segment {
@@ -118,10 +137,11 @@ impl Segment {
         let columns = reader.fast_fields();
         let records = columns.bytes(schema::RECORD)?.ok_or_else(|| damaged("no records"))?;
         let mut carrier = vec![0; records.num_terms()];
-        for passage in 0..reader.max_doc() {
-            if let Some(ordinal) = records.ords().first(passage) {
-                *carrier.get_mut(ordinal as usize).ok_or_else(|| damaged("no record"))? = passage;
-            }
+        let mut carriers = Vec::new();
+        records.ords().get_docids_for_value_range(0..=u64::MAX, 0..reader.max_doc(), &mut carriers);
+        for &passage in &carriers {
+            let slot = records.ords().first(passage).and_then(|it| carrier.get_mut(it as usize));
+            *slot.ok_or_else(|| damaged("no record"))? = passage;
         }
         let mut files = Vec::<(Record, u32)>::with_capacity(carrier.len());
         let mut stream = records.dictionary().stream()?;
@@ -131,15 +151,21 @@ impl Segment {
         }
         files.sort_unstable_by(|(one, _), (other, _)| one.path.cmp(&other.path));
 
-        let keys = columns.u64(schema::FILE)?;
-        let by_key: HashMap<_, _> = files.iter().map(|file| keys.first(file.1)).zip(0..).collect();
-        let file_of =
-            (0..reader.max_doc()).map(|passage| by_key.get(&keys.first(passage)).copied());
+        // A file's passages follow the one that carries its record.
+        let mut file_of = vec![u32::MAX; reader.max_doc() as usize];
+        for ((_, passage), file) in files.iter().zip(0..) {
+            file_of[*passage as usize] = file;
+        }
+        for passage in 0..file_of.len() {
+            if file_of[passage] == u32::MAX {
+                let before =
+                    passage.checked_sub(1).ok_or_else(|| damaged("a passage has no file"))?;
+                file_of[passage] = file_of[before];
+            }
+        }
         Ok(Self {
             id: reader.segment_id(),
-            file_of: file_of
-                .collect::<Option<_>>()
-                .ok_or_else(|| damaged("a passage has no file"))?,
+            file_of,
             has_unconverted: files.iter().any(|(record, _)| record.state == State::Unconverted),
             files,
             passage_keys: columns.u64(schema::PASSAGE)?,

@@ -46,7 +46,8 @@ impl Iterator for Words<'_> {
                 return Some(start..self.at + unspaced_length(&self.text[self.at..]).unwrap_or(0));
             }
             let character = self.text[start..].chars().next()?;
-            if character.is_alphanumeric() {
+            // A vowel point without its letter would fold to nothing.
+            if character.is_alphanumeric() && !is_combining_mark(character) {
                 break start;
             }
             self.at += character.len_utf8();
@@ -131,8 +132,9 @@ pub(crate) fn fold(word: &str) -> String {
     folded
 }
 
-fn stem(word: &str) -> String {
-    let folded = fold(word);
+/// A word's first term.
+pub(crate) fn stem(word: &str) -> String {
+    let folded = fold(&word[..word.floor_char_boundary(MAX_WORD_BYTES)]);
     let algorithm = match folded.chars().next() {
         _ if folded.bytes().all(|byte| byte.is_ascii_lowercase()) => Algorithm::English,
         Some('а'..='я') => Algorithm::Russian,
@@ -167,12 +169,11 @@ pub(crate) fn terms(word: &str) -> Vec<String> {
         return [fold(word)].into_iter().chain(pair).collect();
     }
     let is_whole = word.len() <= MAX_WORD_BYTES;
-    let word = &word[..word.floor_char_boundary(MAX_WORD_BYTES)];
     let mut terms = vec![stem(word)];
     if is_whole && word.bytes().skip(1).any(|byte| byte == b'_' || byte.is_ascii_uppercase()) {
         // Joined, `get_user_id` is the same word as `getUserId`.
         for term in parts(word).into_iter().chain([&*word.replace('_', "")]).map(stem) {
-            if !terms.contains(&term) {
+            if !term.is_empty() && !terms.contains(&term) {
                 terms.push(term);
             }
         }

@@ -7,11 +7,10 @@ use std::thread;
 use std::time::Duration;
 
 use foldhash::HashSet;
-use rten::ThreadPool;
 use tantivy::DocAddress;
 
 use super::model::Model;
-use super::vectors::{Row, quantise};
+use super::table::{Row, quantise};
 use crate::content::reads_as_markdown;
 use crate::document::prose;
 use crate::folder::Folder;
@@ -26,37 +25,37 @@ const BATCH: usize = 24;
 const OPENING_PASSAGES: u32 = 300;
 const PAUSE_FOR_OTHER_REPLICAS: Duration = Duration::from_millis(20);
 
-/// One inference thread a core: passages side by side go faster than one split among cores.
-pub(crate) struct Embedders(Vec<Arc<ThreadPool>>);
-
-impl Embedders {
-    /// In the background they leave the cores to searches and to the user's own programs.
-    pub fn start(in_background: bool) -> Self {
-        let start = |_| {
-            let pool = ThreadPool::with_num_threads(1);
-            if in_background {
-                pool.run(lower_priority);
-            }
-            Arc::new(pool)
-        };
-        Self((0..crate::cores()).map(start).collect())
-    }
+/// In the background, embedding leaves the cores to searches and to the user's own programs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Urgency {
+    Awaited,
+    Background,
 }
 
 /// Only on Linux can one thread's priority be set apart from its process's.
 fn lower_priority() {
     #[cfg(target_os = "linux")]
-    let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 10);
+    let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 19);
 }
 
 /// The passages that wait for a vector.
 pub(crate) fn waiting(folder: &Folder, model: &Model, snapshot: &Snapshot) -> Vec<DocAddress> {
     let table = folder.vectors.table(model, snapshot);
     let parts = snapshot.parts().zip(0..).flat_map(|((segment, reader), ordinal)| {
-        let alive = table.missing(segment).iter().filter(|passage| !reader.is_deleted(**passage));
-        alive.map(move |passage| DocAddress::new(ordinal, *passage))
+        let alive = table.missing(segment).filter(|passage| !reader.is_deleted(*passage));
+        alive.map(move |passage| DocAddress::new(ordinal, passage))
     });
     parts.collect()
+}
+
+/// Each search asks this, so it does not go through the passages where it need not.
+pub(crate) fn count_waiting(folder: &Folder, model: &Model, snapshot: &Snapshot) -> usize {
+    let table = folder.vectors.table(model, snapshot);
+    let counts = snapshot.parts().map(|(segment, reader)| match reader.alive_bitset() {
+        Some(alive) => table.missing(segment).filter(|it| alive.is_alive(*it)).count(),
+        None => table.missing(segment).len(),
+    });
+    counts.sum()
 }
 
 /// Embeds all that waits in `folder`, newest files first. After each batch, `on_batch` is told
@@ -64,7 +63,7 @@ pub(crate) fn waiting(folder: &Folder, model: &Model, snapshot: &Snapshot) -> Ve
 pub(crate) fn fill(
     folder: &Folder,
     model: &Model,
-    embedders: &Embedders,
+    urgency: Urgency,
     on_batch: &mut dyn FnMut(usize),
 ) -> Result<()> {
     'snapshots: loop {
@@ -76,11 +75,15 @@ pub(crate) fn fill(
         waiting.sort_by_cached_key(|address| {
             let segment = &snapshot.segments[address.segment_ord as usize];
             let (record, first) = &segment.files[segment.file_of[address.doc_id as usize] as usize];
-            (address.doc_id.abs_diff(*first) > OPENING_PASSAGES, Reverse(record.stamp.modified))
+            (
+                address.doc_id.abs_diff(*first) > OPENING_PASSAGES,
+                Reverse(record.stamp.modified),
+                *address,
+            )
         });
         let mut left = waiting.len();
-        for batch in waiting.chunks(BATCH * embedders.0.len()) {
-            embed_batch(folder, model, embedders, &snapshot, batch)?;
+        for batch in waiting.chunks(BATCH * crate::cores()) {
+            embed_batch(folder, model, urgency, &snapshot, batch)?;
             left -= batch.len();
             on_batch(left);
             if !Arc::ptr_eq(&snapshot, &folder.snapshot()?) {
@@ -94,7 +97,7 @@ pub(crate) fn fill(
 pub(crate) fn embed_batch(
     folder: &Folder,
     model: &Model,
-    embedders: &Embedders,
+    urgency: Urgency,
     snapshot: &Snapshot,
     batch: &[DocAddress],
 ) -> Result<()> {
@@ -112,7 +115,7 @@ pub(crate) fn embed_batch(
         return Ok(());
     }
 
-    let embed = |keyed: &[_]| embed_all(model, embedders, snapshot, keyed);
+    let embed = |keyed: &[_]| embed_all(model, urgency, snapshot, keyed);
     let rows = match folder.store.table() {
         None => embed(&keyed)?,
         Some(table) => {
@@ -133,34 +136,32 @@ pub(crate) fn embed_batch(
 
 fn embed_all(
     model: &Model,
-    embedders: &Embedders,
+    urgency: Urgency,
     snapshot: &Snapshot,
     keyed: &[(u64, DocAddress)],
 ) -> Result<Vec<Row>> {
     let next = AtomicUsize::new(0);
-    let work = |thread: &Arc<ThreadPool>| -> Result<Vec<Row>> {
+    let work = || -> Result<Vec<Row>> {
+        if urgency == Urgency::Background {
+            lower_priority();
+        }
         let mut rows = Vec::new();
         while let Some((key, address)) = keyed.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let vectors = embed(model, snapshot, *address, thread)?;
+            let vectors = embed(model, snapshot, *address)?;
             rows.extend(vectors.iter().map(|vector| (*key, quantise(vector))));
         }
         Ok(rows)
     };
     let rows: Result<Vec<Vec<Row>>> = thread::scope(|scope| {
-        let threads = embedders.0.iter().take(keyed.len());
-        let running: Vec<_> = threads.map(|pool| scope.spawn(|| pool.run(|| work(pool)))).collect();
+        let running: Vec<_> =
+            (0..keyed.len().min(crate::cores())).map(|_| scope.spawn(work)).collect();
         let joined = running.into_iter().map(|thread| thread.join());
         joined.map(|rows| rows.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
     });
     Ok(rows?.concat())
 }
 
-fn embed(
-    model: &Model,
-    snapshot: &Snapshot,
-    address: DocAddress,
-    thread: &Arc<ThreadPool>,
-) -> Result<Vec<Vec<f32>>> {
+fn embed(model: &Model, snapshot: &Snapshot, address: DocAddress) -> Result<Vec<Vec<f32>>> {
     let record = snapshot.segments[address.segment_ord as usize].record_of(address.doc_id);
     let passage = snapshot.passage(address)?;
     let body = passage.text.get(passage.place.body_start..).unwrap_or("").trim();
@@ -173,6 +174,6 @@ fn embed(
     // The context already ends in the section's heading.
     let heading = passage.place.trail.rsplit(" > ").next().unwrap_or("");
     let text = text.strip_prefix(heading).unwrap_or(&text);
-    let vectors = model.embed_passage(&context(&record.title, &passage.place.trail), text, thread);
+    let vectors = model.embed_passage(&context(&record.title, &passage.place.trail), text);
     vectors.map_err(|cause| Error::Model { name: model.name.clone(), cause: cause.to_string() })
 }

@@ -12,15 +12,22 @@ use reqwest::redirect::Policy;
 use crate::ModelSource;
 use crate::state::write_whole;
 
-/// In order of preference. The first is int8.
-const WEIGHTS: [&str; 4] =
-    ["onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx"];
+/// In order of preference. The first is the smallest.
+const WEIGHTS: [&str; 5] = [
+    "onnx/model_quantized.onnx",
+    "model_quantized.onnx",
+    "model.safetensors",
+    "onnx/model.onnx",
+    "model.onnx",
+];
+const CONFIG: &str = "config.json";
 const TOKENIZER: &str = "tokenizer.json";
 const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
 
 pub(crate) struct ModelFiles {
     pub weights: PathBuf,
     pub tokenizer: PathBuf,
+    pub config: Option<PathBuf>,
 }
 
 /// The model's files, if they are on this machine.
@@ -34,8 +41,8 @@ pub(crate) fn find(source: &ModelSource) -> Option<ModelFiles> {
         }
     };
     let weights = WEIGHTS.iter().map(|file| folder.join(file)).find(|file| file.is_file())?;
-    Some(ModelFiles { weights, tokenizer: folder.join(TOKENIZER) })
-        .filter(|it| it.tokenizer.is_file())
+    let present = |name| Some(folder.join(name)).filter(|file| file.is_file());
+    Some(ModelFiles { weights, tokenizer: present(TOKENIZER)?, config: present(CONFIG) })
 }
 
 /// Downloads the model's files, through the system's trust store and proxy settings.
@@ -56,7 +63,9 @@ pub(crate) fn fetch(source: &ModelSource) -> Result<ModelFiles, String> {
     download(name, endpoint.trim_end_matches('/'), &repository(cache, name)).map_err(|error| {
         format!("the download failed ({error}); check the name and the network")
     })?;
-    find(source).ok_or_else(|| "its repository has no ONNX weights; choose one that has".into())
+    find(source).ok_or_else(|| {
+        "its repository has neither safetensors nor ONNX weights; choose one that has".into()
+    })
 }
 
 fn download(
@@ -92,6 +101,7 @@ fn download(
         Ok(true)
     };
     save(TOKENIZER)?;
+    save(CONFIG)?;
     for file in WEIGHTS {
         if save(file)? {
             break;

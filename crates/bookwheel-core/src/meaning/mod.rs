@@ -1,8 +1,10 @@
 //! Search by meaning: the model, and the vectors that it makes.
 
 pub(crate) mod fill;
+mod habits;
 mod hub;
 pub(crate) mod model;
+pub(crate) mod table;
 pub(crate) mod vectors;
 
 use std::sync::{Arc, OnceLock};
@@ -10,7 +12,6 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use self::fill::Embedders;
 use self::model::Model;
 use crate::{Error, ModelSource, Result};
 
@@ -23,18 +24,11 @@ pub(crate) struct Meaning {
     model: OnceLock<Arc<Model>>,
     /// Held while loading. Holds the last failure.
     loading: Mutex<Option<(Instant, String)>>,
-    /// For a caller who waits, and for the background.
-    embedders: [OnceLock<Embedders>; 2],
 }
 
 impl Meaning {
     pub fn new(source: Option<ModelSource>) -> Self {
-        Self {
-            source,
-            model: OnceLock::new(),
-            loading: Mutex::default(),
-            embedders: Default::default(),
-        }
+        Self { source, model: OnceLock::new(), loading: Mutex::default() }
     }
 
     pub fn name(&self) -> Option<String> {
@@ -76,18 +70,15 @@ impl Meaning {
         }
         Ok(self.model.get().cloned())
     }
-
-    pub fn embedders(&self, in_background: bool) -> &Embedders {
-        self.embedders[usize::from(in_background)].get_or_init(|| Embedders::start(in_background))
-    }
 }
 
 fn load(source: &ModelSource) -> Result<Model, String> {
     let files = hub::find(source).map_or_else(|| hub::fetch(source), Ok)?;
-    Model::load(&source.name(), &files).map_err(|error| {
-        format!(
-            "{error}; if the files are damaged, delete {} and try again",
+    Model::load(&source.name(), &files).map_err(|error| match error {
+        bookwheel_encoder::Error::Unsupported(_) => format!("{error}; choose one that is"),
+        _ => format!(
+            "{error}; if they are damaged, delete {} and try again",
             files.weights.display()
-        )
+        ),
     })
 }

@@ -15,6 +15,7 @@ use crate::error::refuse;
 use crate::filter::Selection;
 use crate::folder::Folder;
 use crate::index::schema::{Record, State};
+use crate::store::ManyFiles;
 use crate::upkeep::Catalog;
 
 pub(super) fn search(
@@ -32,13 +33,15 @@ pub(super) fn search(
                 .map(|it| (catalog.folder, it)),
         );
     }
-    files.sort_unstable_by_key(|(folder, record)| (&folder.name, &record.path));
+    files.sort_by_key(|(folder, record)| (&folder.name, &record.path));
 
-    let results = find(search, &files, &pattern(&search.query, false)?)?;
+    let unquoted = search.query.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
+    let text = unquoted.filter(|it| !search.exact && !it.is_empty()).unwrap_or(&search.query);
+    let results = find(search, &files, &pattern(text, false)?)?;
     if results.total != Some(0) {
         return Ok(results);
     }
-    let mut results = find(search, &files, &pattern(&search.query, true)?)?;
+    let mut results = find(search, &files, &pattern(text, true)?)?;
     if results.total != Some(0) {
         results
             .notes
@@ -58,19 +61,21 @@ fn pattern(text: &str, ignores_case: bool) -> Result<Regex> {
 }
 
 fn find(search: &Search, files: &[(&Folder, &Record)], pattern: &Regex) -> Result<SearchResults> {
-    let counts = files.par_iter().map(|(folder, record)| {
+    let counts = files.par_iter().map_init(ManyFiles::default, |reader, (folder, record)| {
         search.cancel.check()?;
-        Ok(with_text(folder, record, |text, _| matching_lines(pattern, text).count())?.unwrap_or(0))
+        Ok(with_text(reader, folder, record, |text, _| matching_lines(pattern, text).count())?
+            .unwrap_or(0))
     });
     let counts: Vec<usize> = counts.collect::<Result<_>>()?;
     let (mut skip, mut hits) = (search.offset, Vec::new());
     for ((folder, record), count) in files.iter().zip(&counts) {
         let wanted = count.saturating_sub(skip).min(search.limit - hits.len());
         if wanted > 0 {
-            let found = with_text(folder, record, |text, is_markdown| {
-                let offsets = matching_lines(pattern, text).skip(skip).take(wanted);
-                hits_at(folder, record, text, is_markdown, pattern, offsets)
-            })?;
+            let found =
+                with_text(&mut ManyFiles::default(), folder, record, |text, is_markdown| {
+                    let offsets = matching_lines(pattern, text).skip(skip).take(wanted);
+                    hits_at(folder, record, text, is_markdown, pattern, offsets)
+                })?;
             hits.extend(found.into_iter().flatten());
         }
         skip = skip.saturating_sub(*count);
@@ -81,12 +86,13 @@ fn find(search: &Search, files: &[(&Folder, &Record)], pattern: &Regex) -> Resul
 }
 
 /// `None` for a file that has gone or cannot be read.
-fn with_text<T>(
-    folder: &Folder,
-    record: &Record,
+fn with_text<'a, T>(
+    reader: &mut ManyFiles<'a>,
+    folder: &'a Folder,
+    record: &'a Record,
     work: impl FnOnce(&str, bool) -> T,
 ) -> Result<Option<T>> {
-    let bytes = match folder.store.read_listed(&record.path) {
+    let bytes = match reader.read(&folder.store, &record.path) {
         Ok(bytes) => bytes,
         // The answer's notes tell of a missing folder, but not of an outage that passes.
         Err(Fault::Unreachable(error)) if folder.trouble().is_none() => return Err(*error),
@@ -110,7 +116,7 @@ fn hits_at(
     pattern: &Regex,
     offsets: impl Iterator<Item = usize>,
 ) -> Vec<Hit> {
-    let passages = passages::split(text, &Structure::of(text, is_markdown));
+    let passages = passages::split(text, &Structure::remembered(text, is_markdown));
     let hits = offsets.map(|offset| {
         let number = lines::number_at(text, offset);
         let place = &passages[passages.partition_point(|it| it.place.line <= number) - 1].place;

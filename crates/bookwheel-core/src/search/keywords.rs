@@ -1,143 +1,198 @@
-//! Scoring every passage by BM25, with statistics taken over all folders.
+//! Scoring every passage by BM25.
+
+use std::ops::Range;
 
 use tantivy::Term;
-use tantivy::query::{
-    Bm25StatisticsProvider, EnableScoring, PhraseQuery, Query as Scored, TermQuery,
-};
+use tantivy::query::{EnableScoring, PhraseQuery, Query as _};
 use tantivy::schema::{Field, IndexRecordOption};
 
-use super::query::{Clause, Query, Role};
+use super::leaders::Leaders;
+use super::query::{Query, Role};
 use super::shard::{At, Shard};
+use super::statistics::Statistics;
 use super::tally::{Evidence, Tally};
 use crate::index::schema::FIELDS;
-use crate::upkeep::Catalog;
 use crate::{Cancel, Result};
+
+/// Most runs of this many passages hold none that is worth a closer look.
+const RUN: usize = 16;
 
 pub(super) struct Keywords {
     tally: Tally,
     /// Where each shard's passages start in the tally, and then its size.
     starts: Vec<usize>,
-    phrases: u16,
+    /// The marks of the quoted phrases.
+    required: u32,
+    /// What share of the query each mark covers.
+    coverages: Vec<f32>,
     /// Each keyword's share of the query.
     pub shares: Vec<f32>,
-}
-
-struct Statistics<'a>(&'a [Catalog<'a>]);
-
-impl Statistics<'_> {
-    fn sum(&self, of: impl Fn(&tantivy::Searcher) -> tantivy::Result<u64>) -> tantivy::Result<u64> {
-        self.0.iter().map(|catalog| of(&catalog.snapshot.searcher)).sum()
-    }
-}
-
-impl Bm25StatisticsProvider for Statistics<'_> {
-    fn total_num_tokens(&self, field: Field) -> tantivy::Result<u64> {
-        self.sum(|searcher| searcher.total_num_tokens(field))
-    }
-
-    fn total_num_docs(&self) -> tantivy::Result<u64> {
-        self.sum(Bm25StatisticsProvider::total_num_docs)
-    }
-
-    fn doc_freq(&self, term: &Term) -> tantivy::Result<u64> {
-        super::passages_with(self.0, term)
-    }
 }
 
 impl Keywords {
     pub fn score(
         query: &Query,
-        catalogs: &[Catalog<'_>],
+        statistics: &Statistics<'_>,
         shards: &[Shard<'_>],
         cancel: &Cancel,
     ) -> Result<Self> {
-        let statistics = Statistics(catalogs);
-        let shares = shares(query, &statistics)?;
+        let shares = shares(query, statistics)?;
         let mut starts = vec![0];
         for (at, shard) in shards.iter().enumerate() {
             starts.push(starts[at] + shard.segment.file_of.len());
         }
         let mut tally = Tally::new(starts[shards.len()]);
-        let fields = [(FIELDS.body, 1.0), (FIELDS.head, query.weights().head)];
-
-        let mut number = 0;
-        for clause in &query.clauses {
+        let (marks, coverages) = marks(query, &shares);
+        let mut required = 0;
+        for (clause, mark) in query.clauses.iter().zip(marks) {
             cancel.check()?;
-            // A word that matches in two languages covers its keyword once.
-            number += u16::from(!matches!(clause.role, Role::Inflects(_)));
-            let Some(any) = shards.first().map(|shard| &shard.catalog.snapshot.searcher) else {
-                break;
-            };
-            let (coverage, phrases) = match clause.role {
-                Role::Covers(keyword, portion) => (shares[keyword] * portion, 0),
-                Role::Inflects(keyword) => (shares[keyword], 0),
-                Role::Bonus => (0.0, 0),
-                Role::Required => (0.0, 1),
-            };
-            for (field, boost) in fields {
-                let scoring = EnableScoring::enabled_from_statistics_provider(&statistics, any);
-                let weight = scored(clause, field).weight(scoring)?;
-                let boost = boost * clause.weight;
-                for (shard, start) in shards.iter().zip(&starts) {
-                    weight.for_each(shard.reader, &mut |passage, score| {
-                        let evidence = tally.touch(start + passage as usize);
-                        evidence.score += boost * score;
-                        if std::mem::replace(&mut evidence.last_clause, number) != number {
-                            evidence.coverage += coverage;
-                            evidence.phrases += phrases;
-                        }
-                    })?;
-                }
+            required |= if clause.role == Role::Required { mark } else { 0 };
+            for (field, boost) in [(FIELDS.body, 1.0), (FIELDS.head, query.weights().head)] {
+                let scorer = Scorer { field, boost: boost * clause.weight, mark, statistics };
+                let slots = starts.windows(2).map(|ends| ends[0]..ends[1]);
+                scorer.add(&clause.terms, shards.iter().zip(slots), &mut tally)?;
             }
         }
-        Ok(Self { tally, starts, shares, phrases: query.phrases.len() as u16 })
+        Ok(Self { tally, starts, required, coverages, shares })
     }
 
     #[inline]
-    pub fn of(&self, at: At) -> Evidence {
-        self.tally.get(self.starts[at.shard] + at.passage as usize)
+    fn evidence(&self, at: At) -> Evidence {
+        self.tally[self.starts[at.shard] + at.passage as usize]
+    }
+
+    pub fn score_of(&self, at: At) -> f32 {
+        self.evidence(at).score
+    }
+
+    /// The share of the keywords that the passage has, the rare ones counting for more.
+    pub fn coverage(&self, at: At) -> f32 {
+        let marks = self.evidence(at).marks;
+        self.coverages
+            .iter()
+            .enumerate()
+            .filter(|(bit, _)| marks >> bit & 1 == 1)
+            .map(|it| it.1)
+            .sum()
     }
 
     /// Whether the passage has every quoted phrase, going by stems.
     #[inline]
     pub fn allows(&self, at: At) -> bool {
-        self.phrases == 0 || self.of(at).phrases == self.phrases
+        self.required == 0 || self.evidence(at).marks & self.required == self.required
     }
 
-    /// Each passage that has any of the query's words, with its score, in the index's order.
-    pub fn matches(&self, shards: &[Shard<'_>]) -> impl Iterator<Item = (At, f32)> {
-        let mut shard = 0;
-        self.tally.touched().filter_map(move |slot| {
-            while slot >= self.starts[shard + 1] {
-                shard += 1;
+    /// Offers the passages that have any of the query's words.
+    pub fn offer_to(&self, leaders: &mut Leaders<'_>, shards: &[Shard<'_>]) {
+        for (shard, ends) in self.starts.windows(2).enumerate() {
+            for (run, first) in self.tally[ends[0]..ends[1]].chunks(RUN).zip((0..).step_by(RUN)) {
+                let least = leaders.least().max(f32::MIN_POSITIVE);
+                if !run.iter().fold(false, |any, it| any | (it.score >= least)) {
+                    continue;
+                }
+                for (evidence, passage) in run.iter().zip(first..) {
+                    let at = At { shard, passage };
+                    if evidence.score >= least && self.allows(at) && shards[shard].admits(passage) {
+                        leaders.offer(at, evidence.score);
+                    }
+                }
             }
-            let (evidence, passage) = (self.tally.get(slot), (slot - self.starts[shard]) as u32);
-            let is_match = evidence.phrases == self.phrases && shards[shard].admits(passage);
-            is_match.then_some((At { shard, passage }, evidence.score))
-        })
+        }
     }
 }
 
-fn scored(clause: &Clause, field: Field) -> Box<dyn Scored> {
-    let mut terms: Vec<_> =
-        clause.terms.iter().map(|term| Term::from_field_text(field, term)).collect();
-    match terms.len() {
-        1 => Box::new(TermQuery::new(terms.remove(0), IndexRecordOption::WithFreqs)),
-        _ => Box::new(PhraseQuery::new(terms)),
+/// Each clause's mark, and what each bit covers. The bits go to the phrases, and then to the clauses
+/// that cover most; a query that has more than that is long enough to do without.
+fn marks(query: &Query, shares: &[f32]) -> (Vec<u32>, Vec<f32>) {
+    let wanted = query.clauses.iter().enumerate().filter_map(|(at, clause)| match clause.role {
+        Role::Required => Some((at, None)),
+        Role::Covers(keyword, portion) => Some((at, Some(shares[keyword] * portion))),
+        Role::Respells(_) | Role::Bonus => None,
+    });
+    let mut wanted: Vec<_> = wanted.collect();
+    wanted.sort_by(|one, other| other.1.unwrap_or(f32::MAX).total_cmp(&one.1.unwrap_or(f32::MAX)));
+    wanted.truncate(u32::BITS as usize);
+    let mut marks = vec![0; query.clauses.len()];
+    wanted.iter().enumerate().for_each(|(bit, (at, _))| marks[*at] = 1 << bit);
+    // A word that matches in two spellings covers its keyword once.
+    for at in (1..marks.len()).filter(|at| matches!(query.clauses[*at].role, Role::Respells(_))) {
+        marks[at] = marks[at - 1];
+    }
+    (marks, wanted.into_iter().map(|(_, coverage)| coverage.unwrap_or(0.0)).collect())
+}
+
+/// For one clause in one field.
+struct Scorer<'a> {
+    field: Field,
+    boost: f32,
+    mark: u32,
+    statistics: &'a Statistics<'a>,
+}
+
+impl Scorer<'_> {
+    /// Adds to the evidence of each passage that has the terms in a row.
+    fn add<'s>(
+        &self,
+        terms: &[String],
+        shards: impl Iterator<Item = (&'s Shard<'s>, Range<usize>)>,
+        tally: &mut [Evidence],
+    ) -> tantivy::Result<()> {
+        let terms: Vec<_> =
+            terms.iter().map(|term| Term::from_field_text(self.field, term)).collect();
+        let note = |evidence: &mut Evidence, score: f32| {
+            *evidence = Evidence {
+                score: evidence.score + self.boost * score,
+                marks: evidence.marks | self.mark,
+            };
+        };
+        let mut shards = shards.peekable();
+        if let [term] = &terms[..] {
+            let weight = self.statistics.weight(term)?;
+            for (Shard { reader, .. }, slots) in shards {
+                let index = reader.inverted_index(self.field)?;
+                let Some(mut block) =
+                    index.read_block_postings(term, IndexRecordOption::WithFreqs)?
+                else {
+                    continue;
+                };
+                let (lengths, slots) =
+                    (reader.get_fieldnorms_reader(self.field)?, &mut tally[slots]);
+                while !block.docs().is_empty() {
+                    for (&passage, &count) in block.docs().iter().zip(block.freqs()) {
+                        note(
+                            &mut slots[passage as usize],
+                            weight.score(lengths.fieldnorm_id(passage), count),
+                        );
+                    }
+                    block.advance();
+                }
+            }
+        } else if let Some((any, _)) = shards.peek() {
+            let scoring = EnableScoring::enabled_from_statistics_provider(
+                self.statistics,
+                &any.catalog.snapshot.searcher,
+            );
+            let weight = PhraseQuery::new(terms).weight(scoring)?;
+            for (Shard { reader, .. }, slots) in shards {
+                weight.for_each(reader, &mut |passage, score| {
+                    note(&mut tally[slots.start + passage as usize], score)
+                })?;
+            }
+        }
+        Ok(())
     }
 }
 
 fn shares(query: &Query, statistics: &Statistics<'_>) -> Result<Vec<f32>> {
-    let passages = statistics.total_num_docs()? as f32;
     let mut shares = Vec::new();
     for keyword in 0..query.keywords.len() {
-        let mut count = 1;
+        let mut count = 0;
         for (term, field) in
             query.forms_of(keyword).flat_map(|it| [(it, FIELDS.body), (it, FIELDS.head)])
         {
-            count = count.max(statistics.doc_freq(&Term::from_field_text(field, term))?);
+            count = count.max(statistics.passages_with(field, term)?);
         }
-        shares.push((1.0 + (passages + 1.0) / count as f32).ln());
+        shares.push(statistics.rarity(count));
     }
     let total: f32 = shares.iter().sum();
     Ok(shares.iter().map(|rarity| rarity / total).collect())

@@ -1,11 +1,9 @@
 //! Which languages the documents are in, and so which one a query is likely to be in.
 
-use tantivy::Term;
-
+use super::statistics::Statistics;
 use crate::Result;
 use crate::index::language::{Language, is_telling_of_english};
 use crate::index::schema::FIELDS;
-use crate::upkeep::Catalog;
 
 /// A language that fewer passages than this share seem to be in is a misreading of code or names.
 const LEAST_SHARE: f64 = 0.002;
@@ -17,12 +15,11 @@ pub(super) struct Languages {
 }
 
 impl Languages {
-    pub fn of(catalogs: &[Catalog<'_>]) -> Result<Self> {
-        let passages: u64 = catalogs.iter().map(|it| it.snapshot.searcher.num_docs()).sum();
+    pub fn of(statistics: &Statistics<'_>) -> Result<Self> {
         let mut found = Self { present: Vec::new(), foreign_share: 0.0 };
         for language in Language::ALL {
-            let mark = Term::from_field_text(FIELDS.body, language.mark());
-            let share = super::passages_with(catalogs, &mark)? as f64 / passages.max(1) as f64;
+            let marked = statistics.passages_with(FIELDS.body, language.mark())?;
+            let share = marked as f64 / statistics.passages.max(1) as f64;
             found.present.extend((share >= LEAST_SHARE).then_some(language));
             found.foreign_share += share;
         }

@@ -5,7 +5,7 @@ use parking_lot::RwLockReadGuard;
 use super::keywords::Keywords;
 use super::shard::{At, Shard};
 use crate::meaning::model::Model;
-use crate::meaning::vectors::{Table, quantise, signs};
+use crate::meaning::table::{Table, quantise, signs};
 use crate::upkeep::Catalog;
 
 /// The vectors of every folder, held still for one search.
@@ -14,6 +14,8 @@ pub(super) struct Nearest<'a> {
     shards: &'a [Shard<'a>],
     tables: Vec<RwLockReadGuard<'a, Table>>,
     query: Direction,
+    /// By folder and row: in how many signs each vector differs from the query's.
+    distances: Vec<Vec<u16>>,
 }
 
 impl<'a> Nearest<'a> {
@@ -23,20 +25,21 @@ impl<'a> Nearest<'a> {
         catalogs: &'a [Catalog<'a>],
         shards: &'a [Shard<'a>],
     ) -> Self {
-        let tables =
+        let tables: Vec<_> =
             catalogs.iter().map(|it| it.folder.vectors.table(model, &it.snapshot)).collect();
-        Self { model, shards, tables, query: Direction::new(quantise(query)) }
+        let query = quantise(query);
+        let wanted: Vec<u64> = signs(&query).collect();
+        let distances = tables.iter().map(|table| table.distances(&wanted)).collect();
+        Self { model, shards, tables, query: Direction::new(&query, model), distances }
     }
 
     /// About `count` passages whose vectors' signs are most like the query's.
     pub fn candidates(&self, count: usize, keywords: &Keywords) -> Vec<At> {
-        let wanted: Vec<u64> = signs(&self.query.values).collect();
-        let by_row: Vec<_> = self.tables.iter().map(|table| table.distances(&wanted)).collect();
         // The cut comes down as soon as enough passages are nearer, so most fail the first test.
         let mut cut = self.query.values.len();
         let (mut near, mut histogram, mut within) = (Vec::new(), vec![0; cut + 1], 0);
         for (index, shard) in self.shards.iter().enumerate() {
-            let by_row = &by_row[shard.folder];
+            let by_row = &self.distances[shard.folder];
             let rows = self.tables[shard.folder].first_rows(shard.segment);
             for (row, passage) in rows.iter().zip(0..) {
                 let distance = by_row.get(*row as usize).map_or(usize::MAX, |it| usize::from(*it));
@@ -66,11 +69,9 @@ impl<'a> Nearest<'a> {
         let vectors = rows.filter_map(|row| {
             table.values(row).inspect_err(|_| shard.catalog.folder.vectors.discard(self.model)).ok()
         });
-        let unrelated = self.model.habits.unrelated;
-        let neighbours = vectors.map(Direction::new).map(|direction| Neighbour {
-            likeness: (direction.cosine(&self.query) - unrelated) / (1.0 - unrelated),
-            direction,
-        });
+        let directions = vectors.map(|values| Direction::new(&values, self.model));
+        let neighbours = directions
+            .map(|direction| Neighbour { likeness: direction.likeness(&self.query), direction });
         neighbours.max_by(|one, other| one.likeness.total_cmp(&other.likeness))
     }
 }
@@ -81,43 +82,36 @@ pub(super) struct Neighbour {
     direction: Direction,
 }
 
-/// What some passages have in common.
-pub(super) struct Subject(Direction);
-
-impl Subject {
-    /// The earlier ones count for more.
-    pub fn of<'a>(neighbours: impl Iterator<Item = &'a Neighbour>) -> Self {
-        let mut sum = Vec::new();
-        for (Neighbour { direction, .. }, rank) in neighbours.zip(1u8..) {
-            sum.resize(direction.values.len(), 0.0);
-            let weight = 1.0 / (f32::from(rank).sqrt() * direction.length);
-            sum.iter_mut()
-                .zip(&direction.values)
-                .for_each(|(sum, it)| *sum += weight * f32::from(*it));
-        }
-        Self(Direction::new(quantise(&sum)))
-    }
-
-    pub fn likeness(&self, neighbour: &Neighbour) -> f32 {
-        self.0.cosine(&neighbour.direction)
+impl Neighbour {
+    pub fn likeness_to(&self, other: &Self) -> f32 {
+        self.direction.likeness(&other.direction)
     }
 }
 
 struct Direction {
-    values: Vec<i8>,
+    /// Bytes' values, in the width at which every processor multiplies fastest.
+    values: Vec<i16>,
     length: f32,
+    /// The cosine of unrelated texts.
+    unrelated: f32,
 }
 
 impl Direction {
-    fn new(values: Vec<i8>) -> Self {
-        Self { length: dot(&values, &values).sqrt().max(1.0), values }
+    fn new(values: &[i8], model: &Model) -> Self {
+        let values: Vec<i16> = values.iter().copied().map(i16::from).collect();
+        Self {
+            length: dot(&values, &values).sqrt().max(1.0),
+            values,
+            unrelated: model.habits.unrelated,
+        }
     }
 
-    fn cosine(&self, other: &Self) -> f32 {
-        dot(&self.values, &other.values) / (self.length * other.length)
+    fn likeness(&self, other: &Self) -> f32 {
+        let cosine = dot(&self.values, &other.values) / (self.length * other.length);
+        (cosine - self.unrelated) / (1.0 - self.unrelated)
     }
 }
 
-fn dot(one: &[i8], other: &[i8]) -> f32 {
+fn dot(one: &[i16], other: &[i16]) -> f32 {
     one.iter().zip(other).map(|(a, b)| i32::from(*a) * i32::from(*b)).sum::<i32>() as f32
 }

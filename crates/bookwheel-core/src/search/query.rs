@@ -1,12 +1,19 @@
 //! What a query asks for. Quotes are its only syntax, and no query is an error.
 
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+
+use super::respelling;
 use super::weights::Weights;
 use crate::index::language::Language;
-use crate::index::words::{fold, is_unspaced, parts, terms, words};
+use crate::index::words::{fold, is_unspaced, parts, stem, terms, words};
 
 const QUOTES: [char; 6] = ['"', '“', '”', '„', '«', '»'];
 /// A query of up to this many words also scores as a phrase.
 const SHORT_QUERY: usize = 6;
+/// A longer query has words enough in any spelling.
+const RESPELLED_WORDS: usize = 12;
 /// Quotes amid more words than this are the punctuation of pasted text, and demand nothing.
 const WORDS_AROUND_A_PHRASE: usize = 16;
 
@@ -17,6 +24,7 @@ const STOP_WORDS: &str = "a about an and any are as at be been being but by can 
 
 #[derive(Debug, Default)]
 pub(crate) struct Query {
+    pub text: String,
     pub clauses: Vec<Clause>,
     /// The words that carry the query, as typed. Each has a clause of its own.
     pub keywords: Vec<Keyword>,
@@ -44,15 +52,17 @@ pub(crate) struct Clause {
 pub(crate) enum Role {
     /// Matching it counts as this portion of the keyword with this index.
     Covers(usize, f32),
-    /// As the whole keyword, by the stem of another language. It follows that keyword's clause.
-    Inflects(usize),
+    /// As the whole keyword, in another spelling or by the stem of another language. It follows that
+    /// keyword's clause.
+    Respells(usize),
     Bonus,
     Required,
 }
 
 impl Query {
     pub fn parse(text: &str, languages: &[Language]) -> Self {
-        let mut query = Self { languages: languages.to_vec(), ..Self::default() };
+        let mut query =
+            Self { text: text.to_owned(), languages: languages.to_vec(), ..Self::default() };
         let own = Language::of(text).filter(|own| languages.contains(own));
         let is_stop_word =
             |word: &str| is_stop_word(word) || own.is_some_and(|own| own.is_stop_word(word));
@@ -64,6 +74,9 @@ impl Query {
                 query.add_word(word, follows_pair);
             }
             follows_pair = word.starts_with(is_unspaced) && terms(word).len() > 1;
+        }
+        if all.len() <= RESPELLED_WORDS {
+            query.add_respellings(&all);
         }
         // Paths, `a::b` and `2027-01-31` are words in a row, or may be written as one.
         for chunk in text.split_whitespace().filter(|chunk| chunk.is_ascii()) {
@@ -104,8 +117,36 @@ impl Query {
 
     /// The terms that stand for a keyword as a whole.
     pub fn forms_of(&self, keyword: usize) -> impl Iterator<Item = &str> {
-        let roles = [Role::Covers(keyword, 1.0), Role::Inflects(keyword)];
-        self.clauses.iter().filter(move |it| roles.contains(&it.role)).map(|it| &*it.terms[0])
+        let roles = [Role::Covers(keyword, 1.0), Role::Respells(keyword)];
+        let forms =
+            self.clauses.iter().filter(move |it| roles.contains(&it.role) && it.terms.len() == 1);
+        forms.map(|it| &*it.terms[0])
+    }
+
+    /// Lets these terms in a row stand for a keyword.
+    pub(super) fn respell(&mut self, keyword: usize, terms: Vec<String>, weight: f32) {
+        if let Some(own) = self.clauses.iter().position(|it| it.role == Role::Covers(keyword, 1.0))
+        {
+            self.clauses.insert(own + 1, Clause { terms, weight, role: Role::Respells(keyword) });
+        }
+    }
+
+    fn add_respellings(&mut self, words: &[&str]) {
+        let keyword_of =
+            |query: &Self, word: &str| query.keywords.iter().position(|it| it.typed == word);
+        for row in words.chunk_by(|first, second| respelling::may_join(first, second)) {
+            let ways = match row {
+                [word] => respelling::apart(word),
+                _ => vec![vec![row.concat()]],
+            };
+            for way in ways.iter().map(|way| first_terms(&way.join(" "))) {
+                for word in row {
+                    if let Some(keyword) = keyword_of(self, word) {
+                        self.respell(keyword, way.clone(), 1.0 / way.len() as f32);
+                    }
+                }
+            }
+        }
     }
 
     fn add_word(&mut self, word: &str, follows_pair: bool) {
@@ -122,7 +163,7 @@ impl Query {
         }
         self.add(vec![whole.clone()], 1.0, Role::Covers(index, 1.0));
         for language in self.languages.clone() {
-            self.add(vec![language.term(word)], 1.0, Role::Inflects(index));
+            self.add(vec![language.term(word)], 1.0, Role::Respells(index));
         }
         let portion = 0.6 / parts(word).len().max(1) as f32;
         for piece in pieces {
@@ -151,13 +192,14 @@ impl Query {
 }
 
 fn first_terms(text: &str) -> Vec<String> {
-    words(text).map(|word| terms(&text[word]).swap_remove(0)).collect()
+    words(text).map(|word| stem(&text[word])).collect()
 }
 
 /// In capitals, `IT`, `US` and `WHO` are names.
-fn is_stop_word(word: &str) -> bool {
+pub(crate) fn is_stop_word(word: &str) -> bool {
     let is_name = word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_uppercase());
-    !is_name && word.len() < 7 && STOP_WORDS.split(' ').any(|stop| stop.eq_ignore_ascii_case(word))
+    static ALL: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split(' ').collect());
+    !is_name && word.len() < 7 && ALL.contains(&*word.to_ascii_lowercase())
 }
 
 #[cfg(test)]

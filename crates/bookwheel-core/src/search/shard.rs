@@ -1,5 +1,7 @@
 //! The segments of all folders' indexes, searched as one collection.
 
+use std::sync::OnceLock;
+
 use tantivy::{DocAddress, SegmentReader};
 
 use crate::Result;
@@ -15,8 +17,9 @@ pub(super) struct Shard<'a> {
     pub segment: &'a Segment,
     pub reader: &'a SegmentReader,
     ordinal: u32,
-    /// By file; `None` if all are selected.
-    selected: Option<Vec<bool>>,
+    selection: &'a Selection,
+    /// By file, as far as a search has asked. It is empty if all are selected.
+    selected: Vec<OnceLock<bool>>,
 }
 
 /// A passage among the shards.
@@ -26,14 +29,22 @@ pub(super) struct At {
     pub passage: u32,
 }
 
-pub(super) fn shards<'a>(catalogs: &'a [Catalog<'a>], selection: &Selection) -> Vec<Shard<'a>> {
+impl At {
+    /// The same for all passages of one file.
+    pub fn file(self, shards: &[Shard<'_>]) -> (usize, u32) {
+        (self.shard, shards[self.shard].file_of(self.passage))
+    }
+}
+
+pub(super) fn shards<'a>(catalogs: &'a [Catalog<'a>], selection: &'a Selection) -> Vec<Shard<'a>> {
     let mut shards = Vec::new();
     for (folder, catalog) in catalogs.iter().enumerate() {
         for ((segment, reader), ordinal) in catalog.snapshot.parts().zip(0..) {
-            let files =
-                segment.files.iter().map(|(record, _)| selection.has(&catalog.folder.name, record));
-            let selected = (!selection.is_everything()).then(|| files.collect());
-            shards.push(Shard { folder, catalog, segment, reader, ordinal, selected });
+            let selected = vec![
+                OnceLock::new();
+                if selection.is_everything() { 0 } else { segment.files.len() }
+            ];
+            shards.push(Shard { folder, catalog, segment, reader, ordinal, selection, selected });
         }
     }
     shards
@@ -41,13 +52,15 @@ pub(super) fn shards<'a>(catalogs: &'a [Catalog<'a>], selection: &Selection) -> 
 
 impl Shard<'_> {
     #[inline]
-    pub fn file_of(&self, passage: u32) -> u32 {
+    fn file_of(&self, passage: u32) -> u32 {
         self.segment.file_of[passage as usize]
     }
 
     #[inline]
     pub fn admits(&self, passage: u32) -> bool {
-        self.selected.as_ref().is_none_or(|files| files[self.file_of(passage) as usize])
+        let has = || self.selection.has(&self.catalog.folder.name, self.segment.record_of(passage));
+        (self.selected.is_empty()
+            || *self.selected[self.file_of(passage) as usize].get_or_init(has))
             && !self.reader.is_deleted(passage)
     }
 

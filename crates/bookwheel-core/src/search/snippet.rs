@@ -43,10 +43,13 @@ impl<'a> Marker<'a> {
             languages: &query.languages,
         };
         for (index, clause) in query.clauses.iter().enumerate() {
-            let [term] = &clause.terms[..] else { continue };
+            let (([term], _) | ([.., term], Role::Respells(_))) = (&clause.terms[..], clause.role)
+            else {
+                continue;
+            };
             let weight = match clause.role {
                 Role::Covers(keyword, portion) => shares[keyword] * portion,
-                Role::Inflects(keyword) => shares[keyword],
+                Role::Respells(keyword) => shares[keyword],
                 _ => 0.01,
             };
             marker.wanted.entry(term).or_insert((index, weight));

@@ -1,13 +1,15 @@
-//! Mending a slip of the fingers in a word that no document has.
+//! Making the most of a word that no document has: it may be a slip of the fingers, or the start of
+//! a longer word.
 
-use tantivy::Term;
+use std::cmp::Reverse;
 
 use super::query::Query;
+use super::statistics::Statistics;
 use crate::Result;
+use crate::index::language::Language;
 use crate::index::schema::FIELDS;
-use crate::index::words::terms;
+use crate::index::words::{fold, stem, words};
 use crate::meaning::model::Model;
-use crate::upkeep::Catalog;
 
 /// Most short words are one letter from another. So one under `LONG` is mended only into a word of
 /// a title, a heading or a path.
@@ -17,49 +19,94 @@ const LONGEST: usize = 24;
 /// A longer query has words enough without.
 const MOST_KEYWORDS: usize = 6;
 const MOST_MENDED: usize = 2;
+const MOST_COMPOUNDS: usize = 8;
+const COMPOUND_WEIGHT: f32 = 0.6;
 
-/// Each word as it was typed, and as it is in the documents.
-pub(super) fn corrections(
-    query: &Query,
-    catalogs: &[Catalog<'_>],
+/// The query that the user seems to mean. A note tells of each word that is changed.
+pub(super) fn understood(
+    text: &str,
+    languages: &[Language],
+    statistics: &Statistics<'_>,
     model: Option<&Model>,
-) -> Result<Vec<(String, String)>> {
+    notes: &mut Vec<String>,
+) -> Result<Query> {
+    let mut query = Query::parse(text, languages);
     if query.keywords.len() > MOST_KEYWORDS || !query.phrases.is_empty() {
+        return Ok(query);
+    }
+    let mut mended = Vec::new();
+    for (index, keyword) in query.keywords.iter().enumerate() {
+        if mended.len() < MOST_MENDED
+            && may_be_a_slip(&keyword.typed, model)
+            && is_absent(&query, index, statistics)?
+        {
+            mended.extend(meant(&keyword.typed, statistics)?.map(|it| (keyword.typed.clone(), it)));
+        }
+    }
+    for (typed, meant) in mended {
+        notes.push(format!(
+            "No document has `{typed}`, so this is for `{meant}`; quotes prevent that."
+        ));
+        let mut text = query.text;
+        let places: Vec<_> = words(&text).filter(|it| text[it.clone()] == typed).collect();
+        places.into_iter().rev().for_each(|place| text.replace_range(place, &meant));
+        query = Query::parse(&text, languages);
+    }
+    for index in 0..query.keywords.len() {
+        for compound in compounds(&query, index, statistics)? {
+            query.respell(index, vec![compound], COMPOUND_WEIGHT);
+        }
+    }
+    Ok(query)
+}
+
+fn is_absent(query: &Query, keyword: usize, statistics: &Statistics<'_>) -> Result<bool> {
+    query.forms_of(keyword).try_fold(true, |is_absent, term| {
+        let count = |field| statistics.passages_with(field, term);
+        Ok(is_absent && count(FIELDS.body)? + count(FIELDS.head)? == 0)
+    })
+}
+
+/// Codes and identifiers differ by one character on purpose.
+fn may_be_a_slip(typed: &str, model: Option<&Model>) -> bool {
+    (SHORTEST..=LONGEST).contains(&typed.len())
+        && typed.starts_with(|first: char| first.is_ascii_alphabetic())
+        && typed.bytes().skip(1).all(|byte| byte.is_ascii_lowercase())
+        && model.is_none_or(|model| model.pieces(&typed.to_ascii_lowercase()) > 1)
+}
+
+fn meant(typed: &str, statistics: &Statistics<'_>) -> Result<Option<String>> {
+    let (mut best, mut best_counts) = (None, (0, 0));
+    for word in one_slip_from(&typed.to_ascii_lowercase()) {
+        let count = |field| statistics.passages_with(field, &stem(&word));
+        let counts =
+            (count(FIELDS.head)?, if typed.len() >= LONG { count(FIELDS.body)? } else { 0 });
+        if counts > best_counts {
+            (best, best_counts) = (Some(word), counts);
+        }
+    }
+    Ok(best)
+}
+
+/// The commonest terms that start with a keyword. German makes its nouns so, as `Kündigung` starts
+/// `Kündigungsfrist`; in other languages they only stand in for a word that is absent.
+fn compounds(query: &Query, keyword: usize, statistics: &Statistics<'_>) -> Result<Vec<String>> {
+    let word = fold(&query.keywords[keyword].typed);
+    if word.chars().count() < SHORTEST || !word.chars().all(char::is_alphabetic) {
         return Ok(Vec::new());
     }
-    let count =
-        |field, term: &str| super::passages_with(catalogs, &Term::from_field_text(field, term));
-    let mut corrections = Vec::new();
-    for (index, keyword) in query.keywords.iter().enumerate() {
-        let typed = keyword.typed.to_ascii_lowercase();
-        // Codes and identifiers differ by one character on purpose.
-        let is_plain = keyword.typed.bytes().skip(1).all(|byte| byte.is_ascii_lowercase())
-            && typed.starts_with(|first: char| first.is_ascii_lowercase());
-        let is_absent = || -> Result<bool> {
-            query.forms_of(index).try_fold(true, |is_absent, term| {
-                Ok(is_absent && count(FIELDS.body, term)? + count(FIELDS.head, term)? == 0)
-            })
-        };
-        let is_a_word = || model.is_some_and(|model| model.pieces(&typed) == 1);
-        if !is_plain || !(SHORTEST..=LONGEST).contains(&typed.len()) || !is_absent()? || is_a_word()
-        {
-            continue;
-        }
-        let mut best = None;
-        for word in one_slip_from(&typed) {
-            let term = &terms(&word)[0];
-            let in_body = if typed.len() >= LONG { count(FIELDS.body, term)? } else { 0 };
-            let counts = (count(FIELDS.head, term)?, in_body);
-            if counts > best.as_ref().map_or((0, 0), |(counts, _)| *counts) {
-                best = Some((counts, word));
-            }
-        }
-        corrections.extend(best.map(|(_, word)| (keyword.typed.clone(), word)));
-        if corrections.len() == MOST_MENDED {
-            break;
-        }
+    let is_absent = is_absent(query, keyword, statistics)?;
+    if !is_absent && !query.languages.contains(&Language::German) {
+        return Ok(Vec::new());
     }
-    Ok(corrections)
+    let is_wanted = |term: &str| {
+        let is_german = term.ends_with(Language::German.mark());
+        (is_absent || is_german) && query.forms_of(keyword).all(|form| form != term)
+    };
+    let mut found: Vec<_> =
+        statistics.starting_with(&word)?.into_iter().filter(|it| is_wanted(&it.0)).collect();
+    found.sort_by_key(|(_, count)| Reverse(*count));
+    Ok(found.into_iter().take(MOST_COMPOUNDS).map(|(term, _)| term).collect())
 }
 
 /// With two letters swapped, or one dropped, added or changed. The first letter is seldom wrong.

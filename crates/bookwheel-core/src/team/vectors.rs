@@ -7,7 +7,7 @@ use super::{Connection, Database};
 use crate::Result;
 use crate::folder::CACHE_VERSION;
 use crate::meaning::model::Model;
-use crate::meaning::vectors::Row;
+use crate::meaning::table::Row;
 use crate::state::key_of;
 
 /// The vectors of the passages with these keys: from the database, or else made by `embed` and put

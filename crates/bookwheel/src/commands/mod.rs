@@ -20,10 +20,15 @@ pub use self::doctor::Doctor;
 pub use self::install::{Install, Target};
 use crate::cli::{Cli, Command};
 use crate::failure::Outcome;
-use crate::{config, mcp};
+use crate::{config, mcp, terminal};
 
 pub fn run(Cli { folders, web: web_flag, command }: Cli) -> Outcome {
-    let shelf = || -> Outcome<Shelf> { Ok(Shelf::open(&config::settings(&folders)?)?) };
+    let shelf = || -> Outcome<Shelf> {
+        if let Some(advice) = folders.is_empty().then(doctor::advice_on_folders).flatten() {
+            terminal::note(&advice);
+        }
+        Ok(Shelf::open(&config::settings(&folders)?)?)
+    };
     let web = |is_needed: bool, providers: &[Provider]| {
         (is_needed || web_flag || config::is_web_enabled()?)
             .then(|| config::web_settings(providers))

@@ -103,7 +103,8 @@ impl Bookwheel {
     }
 
     async fn complete_id(&self, request: CompletionRequest) -> Answer<Completions> {
-        self.run(move |shelf, _| shelf.complete(&request.value).map(Completions::new)).await
+        let completed = self.run(move |shelf, _| shelf.complete(&request.value)).await?;
+        Ok(Completions::new(completed.values).with_total(completed.total))
     }
 
     pub(super) async fn complete_tag(&self, request: CompletionRequest) -> Answer<Completions> {
@@ -150,7 +151,7 @@ pub fn announce(notifier: &Notifier, shelf: &Shelf, changes: &Changes) {
                 changes.touch(shelf, &reference)
                     || (view.ends_with("outline/") && changes.may_link_to(&reference))
             }
-            None if after("docs://tags/").is_some() => changes.tagged,
+            None if let Some((_, tag)) = after("docs://tags/") => changes.touch_tag(tag),
             None if after("docs://tags").is_some() => changes.tags,
             None if after("docs://documents").is_some() => changes.list,
             None => after("docs://status").is_some(),

@@ -187,8 +187,14 @@ impl Bookwheel {
             let done = shelf.tag_documents(client, &Retag { documents, with_tag, add, remove })?;
             let (changed, unchanged) = (counted(done.changed.len(), "document"), done.unchanged);
             let left = titled("\nLeft as they are, being read-only or not Markdown:", &done.left);
+            let nested = match done.nested.is_empty() {
+                true => String::new(),
+                false => {
+                    format!("\nTags under it need a call each:{}", bullets(done.nested.into_iter()))
+                }
+            };
             Ok(format!(
-                "Retagged {changed}; {unchanged} needed no change.{}{left}",
+                "Retagged {changed}; {unchanged} needed no change.{}{left}{nested}",
                 titled("", &done.changed)
             ))
         })

@@ -43,6 +43,10 @@ fn a_sound_setup_has_no_faults() {
     let found = findings(home.bare_command().arg("doctor"), 0);
     assert_has(&found, &["1 document", "gives events", "starts, and lists", "answers with"]);
     assert!(found.ends_with("No faults.\n"));
+    let advice =
+        |command: &mut Command| String::from_utf8(command.output().unwrap().stderr).unwrap();
+    assert_has(&advice(home.bare_command().arg("history")), &["default folder", "add --folder"]);
+    assert_eq!(advice(&mut home.command(&["history"])), "");
 }
 
 #[test]

@@ -297,7 +297,7 @@ fn a_former_name_never_comes_to_mean_a_lookalike() {
 
 #[test]
 fn a_change_that_would_spoil_a_file_is_refused_or_steered_clear() {
-    let toml = "+++\ntags = [\"a\"]\n+++\n";
+    let toml = "+++\ntags = [\"a\"\n+++\n";
     let home = Home::with(&[("Log.md", "It’s “so”\u{a0}here"), ("hugo.md", toml)]);
     let mut session = home.serve();
     assert_has(

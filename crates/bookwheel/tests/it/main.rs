@@ -14,8 +14,10 @@ mod meaning;
 mod protocol;
 mod reading;
 mod search;
+mod spellings;
 mod support;
 #[cfg(unix)]
 mod team;
+mod vaults;
 mod watching;
 mod web;

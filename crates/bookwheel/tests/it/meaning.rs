@@ -20,15 +20,24 @@ const FILES: &[(&str, &str)] = &[
 pub fn model() -> &'static PathBuf {
     static MODEL: OnceLock<PathBuf> = OnceLock::new();
     MODEL.get_or_init(|| {
-        let cache = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("hub");
-        let home = Home::new();
-        let mut index = home.command(&["index"]);
-        let ours = |name: &std::ffi::OsStr| name.to_string_lossy().starts_with("BOOKWHEEL_");
-        index.envs(std::env::vars_os().filter(|(name, _)| !ours(name)));
-        succeeded(index.env_remove("BOOKWHEEL_MODEL").env("HF_HUB_CACHE", &cache));
-        let repository = cache.join("models--Xenova--all-MiniLM-L6-v2");
+        succeeded(with_real_hub(&Home::new(), &["index"]).env_remove("BOOKWHEEL_MODEL"));
+        let repository = hub_cache().join("models--Xenova--all-MiniLM-L6-v2");
         repository.join("snapshots").join(fs::read_to_string(repository.join("refs/main")).unwrap())
     })
+}
+
+fn hub_cache() -> PathBuf {
+    PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("hub")
+}
+
+/// With the environment that reaches the network.
+fn with_real_hub(home: &Home, arguments: &[&str]) -> Command {
+    let mut command = home.command(arguments);
+    let ours = |name: &std::ffi::OsStr| name.to_string_lossy().starts_with("BOOKWHEEL_");
+    command
+        .envs(std::env::vars_os().filter(|(name, _)| !ours(name)))
+        .env("HF_HUB_CACHE", hub_cache());
+    command
 }
 
 pub fn with_model(home: &Home, arguments: &[&str]) -> Command {
@@ -64,6 +73,67 @@ fn meaning_finds_what_words_miss_and_noise_finds_nothing() {
     );
     let answer = session.search(json!({"query": "dog"}));
     assert_eq!((&answer["hits"][0]["title"], &answer["note"]), (&json!("Rex"), &json!(null)));
+}
+
+const FOREIGN: &[(&str, &str)] = &[
+    ("de.md", "Der Mechaniker hat die Bremsen und die Reifen an dem Wagen gewechselt."),
+    ("es.md", "Cuece las lentejas con cebolla y zanahorias durante una hora."),
+    ("ru.md", "Врач выписал таблетки от кашля и велел лежать в постели."),
+    ("zh.md", "明天早上七点的航班飞往上海，请提前到机场。"),
+];
+const INFLECTED: [&str; 4] = ["Bremse", "zanahoria", "таблетка", "航班"];
+
+#[test]
+fn the_english_model_takes_nothing_from_other_languages() {
+    let home = Home::with(&[FILES, FOREIGN].concat());
+    let mut session = Session::start(&mut with_model(&home, &["serve"]));
+    for (query, (note, _)) in INFLECTED.into_iter().zip(FOREIGN) {
+        assert_eq!(session.find(query)[0], *note, "{query}");
+    }
+}
+
+#[test]
+#[ignore = "downloads 480 MB"]
+fn a_multilingual_model_is_one_setting_away() {
+    let home = Home::with(FOREIGN);
+    let command = |name| {
+        let mut command = with_real_hub(&home, &[name]);
+        command
+            .env("BOOKWHEEL_MODEL", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2");
+        command
+    };
+    succeeded(&mut command("index"));
+    let mut session = Session::start(&mut command("serve"));
+    let reworded = ["Auto reparieren", "receta de sopa", "лечение простуды", "坐飞机旅行"];
+    let in_english = ["car repair", "soup recipe", "medicine for a cold", "air travel"];
+    for queries in [INFLECTED, reworded, in_english] {
+        for (query, (note, _)) in queries.into_iter().zip(FOREIGN) {
+            assert_eq!(session.find(query).first().map(String::as_str), Some(*note), "{query}");
+        }
+    }
+    assert_eq!(session.find("Quantenphysik"), [""; 0]);
+}
+
+#[test]
+fn hits_that_are_like_the_best_ones_rise_above_a_chance_match() {
+    let late = "Big cats of the rainforest are wild predators. Leopards, pumas and tigers hunt their \
+                prey alone, as does the jaguar.";
+    let home = Home::with(&[
+        ("car.md", "My uncle sold his old Jaguar in May, and bought a van."),
+        ("late.md", late),
+    ]);
+    for (habit, number) in
+        ["hunts deer", "swims after caimans", "has a spotted coat"].iter().zip(1..)
+    {
+        let kind = "The jaguar is a wild predator, a big cat of the rainforest.";
+        home.write(
+            &format!("{number}.md"),
+            format!("# Jaguar {number}\nThe jaguar {habit}. {kind}"),
+        );
+    }
+    assert_eq!(home.serve().find("jaguar")[3..], ["car.md", "late.md"]);
+    let mut session = Session::start(&mut with_model(&home, &["serve"]));
+    assert_eq!(session.find("jaguar")[3..], ["late.md", "car.md"]);
 }
 
 #[test]

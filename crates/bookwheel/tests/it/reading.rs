@@ -17,7 +17,7 @@ fn fragments_read_sections_and_lines() {
     assert_eq!(session.read("doc://notes/n.md#L2-L3"), "one\n### A1\n");
     assert_eq!(session.read("doc://notes/n.md#L12-L99"), "x\n");
     let mut refusal = |id: &str| session.refusal("read_doc_contents", json!({"doc_id": id}));
-    assert_has(&refusal("n.md#tasks"), &["#a, #a1, #b, #b-1, #tasks-may"]);
+    assert_has(&refusal("n.md#tasks"), &["#tasks-may, #a, #a1, #b, #b-1"]);
     assert_has(&refusal("n.md#L40"), &["#L1-L12"]);
     assert_has(&refusal("n.md#page=2"), &["no pages"]);
 }

@@ -64,7 +64,7 @@ fn subscribers_hear_of_their_own_resources_in_their_own_spelling() {
     ];
     session.find("old");
     uris.iter()
-        .chain(&["doc://notes/quiet.md", "docs://tags", "docs://documents"])
+        .chain(&["doc://notes/quiet.md", "docs://tags", "docs://tags/other", "docs://documents"])
         .for_each(|uri| session.subscribe(uri));
     session.notifications.clear();
     other.edit("my plan.md", "old", "new");
@@ -74,7 +74,10 @@ fn subscribers_hear_of_their_own_resources_in_their_own_spelling() {
 
     home.write("b.md", "#tagged [[my plan]]");
     ["docs://tags", uris[2]].iter().for_each(|uri| session.updated(uri));
-    home.write("new.md", "z");
+    session.result("ping", json!({}));
+    assert!(!format!("{:?}", session.notifications).contains("tags/other"));
+    home.write("new.md", "#other/z");
+    session.updated("docs://tags/other");
     session.updated("docs://documents");
     session.notified(LIST_CHANGED, None);
 }

@@ -7,8 +7,8 @@ use bookwheel_hosts::{Config, Entry, Host, Places, Scope};
 use super::findings::{Findings, quoted};
 use super::probe::probe;
 use super::providers;
-use crate::commands::install::{DEFAULT_NAME, is_ours, key_names};
-use crate::config::{DATABASE_URL, database_url};
+use crate::commands::install::{DEFAULT_NAME, environment, is_ours, key_names};
+use crate::config::{self, DATABASE_URL, database_url};
 use crate::report::counted;
 
 /// A project's entries can run anything, so they are started only if it is `trusted`.
@@ -55,9 +55,13 @@ pub fn check(findings: &mut Findings, places: &Places, trusted: bool) {
     }
 }
 
-/// The `--folder` flags of the first of the user's own entries that has any.
-pub fn served_folders(places: &Places) -> Vec<String> {
-    let own = Config::existing(places).into_iter().filter(|file| file.scope == Scope::User);
+/// The `--folder` flags of the first of the user's own entries that has any, if the config names no
+/// folder. Someone who has only run `install --folder` means those, and not the default one.
+pub fn served_folders() -> Vec<String> {
+    let Some(places) = environment::places().ok().filter(|_| config::names_no_folder()) else {
+        return Vec::new();
+    };
+    let own = Config::existing(&places).into_iter().filter(|file| file.scope == Scope::User);
     let entries = own.flat_map(|file| file.entries().unwrap_or_default());
     let ours = entries.filter(|(name, entry)| is_ours(name, entry) && !entry.has_variables);
     let mut flags = ours.map(|(_, entry)| entry.values_of("--folder").map(String::from).collect());

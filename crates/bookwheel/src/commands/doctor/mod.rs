@@ -27,20 +27,11 @@ pub struct Doctor {
 
 pub fn run(folders: &[String], has_web_flag: bool, given: &Doctor) -> Outcome {
     let mut findings = Findings::default();
-    let places = environment::places();
-    // Someone who has only run `install --folder` means that folder, and not the default one.
-    let folders = &match &places {
-        Ok(places) if folders.is_empty() && config::names_no_folder() => {
-            hosts::served_folders(places)
-        }
-        _ => folders.to_vec(),
-    };
+    let folders = &if folders.is_empty() { hosts::served_folders() } else { folders.to_vec() };
     match config::settings(folders) {
         Ok(settings) => {
             findings.ok("Config", describe_config()?);
-            let flags: String =
-                folders.iter().map(|it| format!(" --folder {}", quoted(it))).collect();
-            let has_shelf = shelf::check(&mut findings, settings.clone(), &flags);
+            let has_shelf = shelf::check(&mut findings, settings.clone(), &as_flags(folders));
             if providers::check(&mut findings, has_web_flag) && has_shelf {
                 check_server(&mut findings, folders, &settings, has_web_flag);
             }
@@ -51,11 +42,21 @@ pub fn run(folders: &[String], has_web_flag: bool, given: &Doctor) -> Outcome {
             findings.fault("Config", failure, fix);
         }
     }
-    match places {
+    match environment::places() {
         Ok(places) => hosts::check(&mut findings, &places, given.project),
         Err(failure) => findings.note("Hosts", failure, "set HOME, to have the hosts checked."),
     }
     findings.conclude()
+}
+
+fn as_flags(folders: &[String]) -> String {
+    folders.iter().map(|it| format!(" --folder {}", quoted(it))).collect()
+}
+
+/// For a command that is about to use the default folder, while a host serves others.
+pub fn advice_on_folders() -> Option<String> {
+    let flags = Some(as_flags(&hosts::served_folders())).filter(|flags| !flags.is_empty())?;
+    Some(format!("This is about the default folder. For what your host serves, add{flags}"))
 }
 
 fn describe_config() -> Outcome<String> {

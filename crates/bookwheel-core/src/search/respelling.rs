@@ -1,0 +1,45 @@
+//! Other ways to write the same thing, which differ only in where the words break: `1299` and
+//! `1,299`, `LH1234` and `LH 1234`, `email` and `e-mail`.
+
+use crate::index::words::fold;
+
+/// People write these with a hyphen or without.
+const PREFIXES: [&str; 12] =
+    ["e", "x", "co", "re", "de", "wi", "pre", "non", "sub", "anti", "semi", "multi"];
+const SHORTEST_AFTER_PREFIX: usize = 2;
+
+/// The rows of words that one word may be written as.
+pub(super) fn apart(word: &str) -> Vec<Vec<String>> {
+    let word = &fold(word);
+    let is_digit = |it: char| it.is_ascii_digit();
+    let row = |pieces: &[&str]| pieces.iter().map(|piece| (*piece).to_owned()).collect();
+    if !word.is_ascii() {
+        return Vec::new();
+    }
+    match word.find(is_digit) {
+        Some(0) if word.chars().all(is_digit) && word.len() > 3 => {
+            let thousands = word.as_bytes().rchunks(3).rev();
+            vec![thousands.map(|it| String::from_utf8_lossy(it).into()).collect()]
+        }
+        Some(at @ 1..) if word[at..].chars().all(is_digit) => {
+            vec![row(&[&word[..at], &word[at..]])]
+        }
+        Some(_) => Vec::new(),
+        None => {
+            let rest =
+                |prefix| word.strip_prefix(prefix).filter(|it| it.len() >= SHORTEST_AFTER_PREFIX);
+            PREFIXES.into_iter().filter_map(|prefix| Some(row(&[prefix, rest(prefix)?]))).collect()
+        }
+    }
+}
+
+/// Whether two words that follow each other may be written as one.
+pub(super) fn may_join(first: &str, second: &str) -> bool {
+    let is_number = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
+    match (is_number(first), is_number(second)) {
+        (true, true) => first.len() <= 3 && second.len() == 3,
+        (false, true) => first.is_ascii(),
+        (true, false) => false,
+        (false, false) => PREFIXES.iter().any(|prefix| prefix.eq_ignore_ascii_case(first)),
+    }
+}

@@ -1,0 +1,80 @@
+//! The habits of Obsidian, Hugo and Zola.
+
+use serde_json::json;
+
+use crate::support::{Home, assert_has, column};
+
+#[test]
+fn toml_front_matter_gives_titles_and_tags_and_keeps_its_bytes() {
+    let hugo = "+++\r\n# draft settings\r\ntitle = 'Oven'\r\ntags = [\"baking\", \"old\"] # two\r\ncolor = \"a #blue\"\r\n+++\r\nHot.\r\n";
+    let zola = "+++\ntitle = \"Rye\"\n[taxonomies]\nauthors = []\n+++\nDark.\n";
+    let home = Home::with(&[("hugo.md", hugo), ("zola.md", zola)]);
+    let mut session = home.serve();
+    assert_eq!(column(&session.read_json("docs://tags"), "tag"), ["baking", "old"]);
+    assert_eq!(column(&session.read_json("docs://tags/old"), "title"), ["Oven"]);
+
+    session.tool(
+        "tag_documents",
+        json!({"doc_ids": ["hugo", "zola"], "add": ["new"], "remove": ["old"]}),
+    );
+    assert_eq!(home.text("hugo.md"), hugo.replace("\"old\"", "\"new\""));
+    assert_eq!(home.text("zola.md"), zola.replace("authors", "tags = [\"new\"]\nauthors"));
+    session.tool(
+        "add_document",
+        json!({"title": "Post", "content": "+++\ndraft = true\n+++\nBody\n", "tags": ["a"]}),
+    );
+    assert_eq!(
+        home.text("Post.md"),
+        "+++\ntags = [\"a\"]\ntitle = \"Post\"\ndraft = true\n+++\nBody\n"
+    );
+}
+
+#[test]
+fn a_renamed_tag_stays_with_its_task_and_nested_tags_are_named() {
+    let home = Home::with(&[("a.md", "- [ ] Order tiles #todo\n"), ("b.md", "#todo/later\n")]);
+    let answer = home
+        .serve()
+        .tool("tag_documents", json!({"with_tag": "todo", "add": ["task"], "remove": ["todo"]}));
+    assert_has(&answer, &["Retagged 1 document", "todo/later"]);
+    assert_eq!(home.text("a.md"), "- [ ] Order tiles #task\n");
+}
+
+#[test]
+fn links_by_alias_and_to_blocks_read() {
+    let maria =
+        "---\naliases: [Mia]\n---\n# Facts\nAllergic to\npeanuts. ^food\n\n- one\n- two ^second\n";
+    let home = Home::with(&[("People/Maria Keller.md", maria)]);
+    let mut session = home.serve();
+    for (link, start) in [
+        ("[[Mia]]", maria),
+        ("![[Maria Keller#^food|x]]", "Allergic to\npeanuts. ^food\n\n["),
+        ("[[mia#^second]]", "- two ^second\n\n["),
+    ] {
+        let text = session.tool("read_doc_contents", json!({"doc_id": link}));
+        assert!(text.starts_with(start), "{link}: {text}");
+    }
+    assert_has(
+        &session.refusal("delete_document", json!({"doc_id": "Mia"})),
+        &["People/Maria Keller.md"],
+    );
+    assert_has(
+        &session.refusal("move_document", json!({"doc_id": "notes/People/", "to": "x"})),
+        &["is a directory"],
+    );
+}
+
+#[test]
+fn a_changelog_is_not_titled_by_its_first_entry_and_titles_complete() {
+    let home = Home::with(&[
+        ("CHANGES.md", "# 1.41.0 (May)\nNew.\n# 1.40.0 (April)\nOld.\n"),
+        ("k.md", "# Kitchen renovation\n"),
+    ]);
+    let mut session = home.serve();
+    assert_eq!(session.search(json!({"query": "old"}))["hits"][0]["title"], "CHANGES");
+    for (typed, value) in [("CHANGES.md#1.40.0", "CHANGES.md#1400-april"), ("renov", "notes/k.md")]
+    {
+        let template = json!({"type": "ref/resource", "uri": "doc://{+doc_id}"});
+        let asked = json!({"ref": template, "argument": {"name": "doc_id", "value": typed}});
+        assert_eq!(session.result("completion/complete", asked)["completion"]["values"][0], value);
+    }
+}
