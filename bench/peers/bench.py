@@ -1,14 +1,17 @@
 """What the rows of one run have in common."""
 
 import functools
+import shutil
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
 import corpus
+import made_up
 from corpus import Page
-from products import Bookwheel, Qmd
+from products import BasicMemory, Bookwheel, LocalRag, Product, Qmd
 
 # qmd or basic-memory leaves out directories of these names, whatever they hold.
 SKIPPED_BY_PEERS = {"build", "dist", "node_modules", "vendor"}
@@ -24,7 +27,8 @@ class Bench:
     scratch: Path
     seed: int
     rounds: int
-    keywords_only: bool
+    model: str | None
+    """`None` is the default model."""
 
     def random(self, purpose: str) -> Random:
         """One for each purpose, so that a row's sample does not depend on which others run."""
@@ -40,13 +44,39 @@ class Bench:
         return corpus.copy(pages, self.corpus, self.new_folder() / "docs")
 
     def new_bookwheel(self, folder: Path, with_model: bool) -> Bookwheel:
-        return Bookwheel(folder, self.new_folder(), self.binary, with_model)
+        return Bookwheel(folder, self.new_folder(), self.binary, self._model(with_model))
 
     def indexed_bookwheel(self, folder: Path, name: str, with_model: bool) -> Bookwheel:
         home = self.work / "homes" / name if with_model else self.new_folder()
-        ours = Bookwheel(folder, home, self.binary, with_model)
+        ours = Bookwheel(folder, home, self.binary, self._model(with_model))
         ours.index()
         return ours
+
+    def _model(self, with_model: bool) -> str | None:
+        return self.model if with_model else "none"
+
+    def kept_folder(self, name: str, pages: Callable[[], list[Page]]) -> Path:
+        if not (folder := self.work / name).exists():
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            made_up.write(pages(), self.new_folder()).rename(folder)
+        return folder
+
+    def everyone(self, name: str, pages: list[Page]) -> list[Product]:
+        """Bookwheel and its peers, each with an index of its own copy of the pages."""
+        products: list[Product] = []
+        for kind in Qmd, BasicMemory, LocalRag:
+            place = f"samples/{self.seed}/{name}/{kind.__name__}"
+            peer = kind(
+                self.kept_folder(f"{place}/docs", lambda: pages), self.work / place / "home"
+            )
+            if not (finished := self.work / place / "finished").exists():
+                shutil.rmtree(peer.home, ignore_errors=True)
+                peer.index()
+                finished.touch()
+            products.append(peer)
+        ours = self.new_bookwheel(products[0].folder, with_model=True)
+        ours.index()
+        return [ours, *products]
 
     @functools.cached_property
     def pages(self) -> list[Page]:

@@ -9,6 +9,8 @@ from pathlib import Path
 
 FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 TITLE_FIELD = re.compile(r"^title: *[\"']?(.+?)[\"']? *$", re.MULTILINE)
+DESCRIPTION_FIELD = re.compile(r"^description: *[\"']?(.+?)[\"']? *\r?\n", re.MULTILINE)
+SENTENCE = re.compile(r"(?:^|(?<=\. ))[A-Z][a-z]*(?:,? [a-z]+){9,24}\.", re.MULTILINE)
 CODE_BLOCK = re.compile(r"^ *```.*?^ *```", re.DOTALL | re.MULTILINE)
 HEADING = re.compile(r"^(#{1,6}) +(.+)$", re.MULTILINE)
 LINK_TO_PAGE = re.compile(r"(?<!!)\[([^\[\]\n]+)\]\(([^()\s:#]+\.md)\)")
@@ -29,6 +31,18 @@ class Page:
         front_matter = FRONT_MATTER.match(self.text)
         field = front_matter and TITLE_FIELD.search(front_matter[0])
         return _plain(field[1]) if field else next(iter(self.headings()), "")
+
+    def description(self) -> str:
+        front_matter = FRONT_MATTER.match(self.text)
+        field = front_matter and DESCRIPTION_FIELD.search(front_matter[0])
+        return _plain(field[1]) if field else ""
+
+    def without_description(self) -> "Page":
+        return Page(self.path, DESCRIPTION_FIELD.sub("", self.text, 1))
+
+    def sentences(self) -> list[str]:
+        """Those of 10 to 25 plain words."""
+        return SENTENCE.findall(self._prose())
 
     def headings(self, from_level: int = 1) -> list[str]:
         found = HEADING.findall(self._prose())

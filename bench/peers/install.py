@@ -40,16 +40,17 @@ def npm_package(package: str, version: str) -> Path:
     return prefix / "node_modules" / package
 
 
-def python_program(package: str, version: str, without: str) -> Path:
-    """Gives the program that has the package's name, with one dependency taken out."""
+def python_programs(package: str, version: str, *more: str, without: str = "") -> Path:
+    """Gives the folder of an environment's programs. It holds `more` packages, and lacks one."""
     environment = TOOLS / f"{package}-{version}"
     if not (finished := environment / "finished").exists():
         pip = environment / "bin/pip"
         _run([_python_3_12(), "-m", "venv", environment])
-        _run([pip, "install", "--quiet", f"{package}=={version}"])
-        _run([pip, "uninstall", "--quiet", "--yes", without])
+        _run([pip, "install", "--quiet", f"{package}=={version}", *more])
+        if without:
+            _run([pip, "uninstall", "--quiet", "--yes", without])
         finished.touch()
-    return environment / "bin" / package
+    return environment / "bin"
 
 
 def _python_3_12() -> Path:

@@ -1,17 +1,19 @@
 """A large folder cut from a corpus, and a model that gives it made-up vectors in no time."""
 
 import itertools
+import json
 import os
 import re
 import shutil
 from pathlib import Path
 from random import Random
 
-from corpus import FRONT_MATTER, Page
+from corpus import FRONT_MATTER, TITLE_FIELD, Page
 
 SECTION_START = re.compile(r"^(?=#{1,6} )", re.MULTILINE)
 SMALLEST_SECTION = 150
 VOCABULARY, DIMENSIONS = 30_522, 384
+ONE = b"\0\0\x80\x3f"
 
 
 def sections(pages: list[Page], count: int) -> list[Page]:
@@ -35,33 +37,48 @@ def write(pages: list[Page], folder: Path) -> Path:
     return folder
 
 
-def model(folder: Path) -> Path:
-    """Each token has a random vector of signs. The default model must have been downloaded."""
+def repeated(pages: list[Page], count: int) -> list[Page]:
+    """Whole pages. Each round of them has its own directory, file names and titles."""
+
+    def again(page: Page, turn: int) -> Page:
+        text = TITLE_FIELD.sub(rf'title: "{turn} \1"', page.text.replace(".md", f"-{turn}.md"), 1)
+        return Page(f"{turn}/{page.path.removesuffix('.md')}-{turn}.md", text)
+
+    return [again(pages[number % len(pages)], number // len(pages)) for number in range(count)]
+
+
+def default_model() -> Path:
+    """Its folder. It must have been downloaded."""
     home = os.environ.get("HF_HOME", Path.home() / ".cache/huggingface")
     hub = Path(os.environ.get("HF_HUB_CACHE", Path(home) / "hub"))
-    tokenizer = next(hub.glob("models--Xenova--all-MiniLM-L6-v2/snapshots/*/tokenizer.json"))
+    repository = hub / "models--Xenova--all-MiniLM-L6-v2"
+    return repository / "snapshots" / (repository / "refs/main").read_text().strip()
+
+
+def model(folder: Path) -> Path:
+    """It has no layers, and a random vector of signs for each token."""
     folder.mkdir()
-    shutil.copy(tokenizer, folder)
-
-    floats = bytearray(b"\0\0\x80\x3f") * (VOCABULARY * DIMENSIONS)
-    floats[3::4] = Random(1).randbytes(VOCABULARY * DIMENSIONS).translate(b"\x3f\xbf" * 128)
-    # The fields of onnx.proto, by their numbers.
-    table = _message((1, VOCABULARY), (1, DIMENSIONS), (2, 1), (8, b"table"), (9, bytes(floats)))
-    node = _message((1, b"table"), (1, b"input_ids"), (2, b"states"), (4, b"Gather"))
-    ends = [_message((1, name)) for name in (b"input_ids", b"states")]
-    graph = _message((1, node), (5, table), (11, ends[0]), (12, ends[1]))
-    (folder / "model.onnx").write_bytes(_message((1, 8), (7, graph), (8, _message((2, 17)))))
+    shutil.copy(default_model() / "tokenizer.json", folder)
+    words = bytearray(ONE) * (VOCABULARY * DIMENSIONS)
+    words[3::4] = Random(1).randbytes(VOCABULARY * DIMENSIONS).translate(b"\x3f\xbf" * 128)
+    zeros = bytes(len(ONE) * DIMENSIONS)
+    tensors = {
+        "word_embeddings.weight": bytes(words),
+        "position_embeddings.weight": zeros * 512,
+        "token_type_embeddings.weight": zeros,
+        "LayerNorm.weight": ONE * DIMENSIONS,
+        "LayerNorm.bias": zeros,
+    }
+    ends = itertools.pairwise(itertools.accumulate(map(len, tensors.values()), initial=0))
+    header = {
+        f"embeddings.{name}": {
+            "dtype": "F32",
+            "shape": [(end - start) // len(zeros), DIMENSIONS],
+            "data_offsets": [start, end],
+        }
+        for name, (start, end) in zip(tensors, ends, strict=True)
+    }
+    encoded = json.dumps(header).encode()
+    parts = [len(encoded).to_bytes(8, "little"), encoded, *tensors.values()]
+    (folder / "model.safetensors").write_bytes(b"".join(parts))
     return folder
-
-
-def _message(*fields: tuple[int, int | bytes]) -> bytes:
-    return b"".join(
-        _varint(number << 3) + _varint(value)
-        if isinstance(value, int)
-        else _varint(number << 3 | 2) + _varint(len(value)) + value
-        for number, value in fields
-    )
-
-
-def _varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)

@@ -15,9 +15,11 @@ from typing import ClassVar
 from urllib.parse import unquote
 
 import install
-from stdio import PATIENCE_SECONDS, Command, Connection, Fault, Json
+from stdio import PATIENCE_SECONDS, Answer, Command, Connection, Fault, Json
+from streamable import HttpConnection
 
 HITS = 10
+QMD_LINES = 30
 PASSED_ON = re.compile(r"PATH|LANG|NODE_EXTRA_CA_CERTS|SSL_.*|HF_HUB_.*|(?i:.*_proxy)")
 
 
@@ -26,7 +28,12 @@ class Found:
     """The hits' paths within the folder, the best first."""
 
     paths: list[str]
-    seconds: float
+    answer: Answer
+    hits: list[Json]
+
+    @property
+    def seconds(self) -> float:
+        return self.answer.seconds
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,17 @@ class Product:
             )
         return Output(done.stdout, seconds)
 
+    def start(self) -> Connection:
+        raise NotImplementedError
+
+    def search(self, server: Connection, query: str, limit: int | None = HITS) -> Found:
+        """Without a limit, the product's own default applies."""
+        raise NotImplementedError
+
+    def reads(self, server: Connection, path: str, hit: Json) -> Iterator[Answer]:
+        """The narrowest read that the hit allows, and then the whole document."""
+        raise NotImplementedError
+
     def connect(self, *arguments: str) -> Connection:
         return Connection(self.name, [*self.program(), *arguments], self.environment())
 
@@ -71,13 +89,14 @@ class Product:
 class Bookwheel(Product):
     name = "Bookwheel"
     binary: Path
-    with_model: bool
+    model: str | None
+    """`None` is the default model."""
 
     def program(self) -> Command:
         return [self.binary, "--folder", f"docs={self.folder}"]
 
     def environment(self) -> dict[str, str]:
-        model = {} if self.with_model else {"BOOKWHEEL_MODEL": "none"}
+        model = {"BOOKWHEEL_MODEL": self.model} if self.model else {}
         return {**os.environ, "BOOKWHEEL_HOME": str(self.home), **model}
 
     def index(self) -> float:
@@ -88,6 +107,12 @@ class Bookwheel(Product):
     def start(self) -> Connection:
         return self.connect("serve")
 
+    def start_http(self) -> Connection:
+        return HttpConnection(self.name, [*self.program(), "serve"], self.environment())
+
+    def vector_files(self) -> list[Path]:
+        return list(self.home.glob("cache/*/*/vectors/*"))
+
     @contextmanager
     def settled(self) -> Iterator[Connection]:
         """A server that has caught up with the folder, and has loaded its model if it has one."""
@@ -96,16 +121,18 @@ class Bookwheel(Product):
             self._check_complete(json.loads(status["contents"][0]["text"]))
             yield server
 
-    def search(self, server: Connection, query: str) -> Found:
-        answer = server.call("search_knowledge", query=query, limit=HITS)
+    def search(self, server: Connection, query: str, limit: int | None = HITS) -> Found:
+        answer = server.call("search_knowledge", query=query, **_given(limit=limit))
         found = answer.result["structuredContent"]
         if found["pending"]:
             raise Fault(f"{self.name} had {found['pending']} documents pending for {query!r}")
         addresses = (hit["uri"].partition("#")[0] for hit in found["hits"])
-        return Found(
-            [unquote(it.removeprefix("doc://docs/")) for it in addresses],
-            answer.seconds,
-        )
+        paths = [unquote(it.removeprefix("doc://docs/")) for it in addresses]
+        return Found(paths, answer, found["hits"])
+
+    def reads(self, server: Connection, path: str, hit: Json) -> Iterator[Answer]:
+        yield server.call("read_doc_contents", doc_id=hit["uri"])
+        yield server.call("read_doc_contents", doc_id=f"docs/{path}", max_chars=10**6)
 
     def read(self, server: Connection, path: str) -> Output:
         size = (self.folder / path).stat().st_size
@@ -122,7 +149,7 @@ class Bookwheel(Product):
         if (status["documents"], status["pending"], has_vectors) != (
             files,
             0,
-            self.with_model,
+            self.model != "none",
         ):
             raise Fault(f"{self.name} has not indexed the {files} files as asked: {status}")
 
@@ -152,11 +179,16 @@ class Qmd(Product):
     def start(self) -> Connection:
         return self.connect("mcp")
 
-    def search(self, server: Connection, query: str) -> Found:
+    def search(self, server: Connection, query: str, limit: int | None = HITS) -> Found:
         searches = [{"type": "lex", "query": query}]
-        answer = server.call("query", searches=searches, rerank=False, limit=HITS)
+        answer = server.call("query", searches=searches, rerank=False, **_given(limit=limit))
         hits = answer.result["structuredContent"]["results"]
-        return Found([hit["file"].removeprefix("docs/") for hit in hits], answer.seconds)
+        return Found([hit["file"].removeprefix("docs/") for hit in hits], answer, hits)
+
+    def reads(self, server: Connection, path: str, hit: Json) -> Iterator[Answer]:
+        first = max(1, hit["line"] - QMD_LINES // 2)
+        yield server.call("get", file=hit["file"], fromLine=first, maxLines=QMD_LINES)
+        yield server.call("get", file=hit["file"])
 
     def read(self, server: Connection, path: str) -> Output:
         answer = server.call("get", file=f"docs/{path}", lineNumbers=False)
@@ -192,6 +224,23 @@ class LocalRag(Product):
             raise Fault(f"{self.name} has not embedded the {files} files: {status}")
         return seconds
 
+    def start(self) -> Connection:
+        return self.connect()
+
+    def search(self, server: Connection, query: str, limit: int | None = HITS) -> Found:
+        # Its hits are chunks, so it takes the most that it gives to name ten documents.
+        answer = server.call("query_documents", query=query, **_given(limit=limit and 20))
+        parsed = json.loads(answer.result["content"][0]["text"])
+        best: dict[str, Json] = {}
+        for hit in parsed["results"] if isinstance(parsed, dict) else parsed:
+            best.setdefault(Path(hit["filePath"]).relative_to(self.folder).as_posix(), hit)
+        return Found(list(best)[:HITS], answer, list(best.values())[:HITS])
+
+    def reads(self, server: Connection, path: str, hit: Json) -> Iterator[Answer]:
+        chunk = {"filePath": hit["filePath"], "chunkIndex": hit["chunkIndex"]}
+        yield server.call("read_chunk_neighbors", **chunk)
+        yield server.call("read_chunk_neighbors", **chunk, before=50, after=50)
+
     def _package(self) -> Path:
         return install.npm_package("mcp-local-rag", _version(self))
 
@@ -203,7 +252,8 @@ class BasicMemory(Product):
 
     def program(self) -> Command:
         # It has no setting for keywords alone, but without sqlite-vec it makes no vectors.
-        return [install.python_program("basic-memory", _version(self), without="sqlite-vec")]
+        programs = install.python_programs("basic-memory", _version(self), without="sqlite-vec")
+        return [programs / "basic-memory"]
 
     def environment(self) -> dict[str, str]:
         return super().environment() | {
@@ -227,19 +277,24 @@ class BasicMemory(Product):
     def start(self) -> Connection:
         return self.connect("mcp")
 
-    def search(self, server: Connection, query: str) -> Found:
-        answer = server.call(
-            "search_notes",
-            query=query,
-            search_type="text",
-            page_size=HITS,
-            output_format="json",
-        )
-        hits = json.loads(answer.result["content"][0]["text"])["results"]
-        return Found([hit["file_path"] for hit in hits], answer.seconds)
+    def search(self, server: Connection, query: str, limit: int | None = HITS) -> Found:
+        asked = {"query": query, "search_type": "text", **_given(page_size=limit)}
+        answer = server.call("search_notes", **asked, output_format="json")
+        # It answers a query that its syntax refuses with advice.
+        hits = json.loads(answer.text)["results"] if answer.text.startswith("{") else []
+        shown = answer if limit else server.call("search_notes", **asked)
+        return Found([hit["file_path"] for hit in hits], shown, hits)
+
+    def reads(self, server: Connection, path: str, hit: Json) -> Iterator[Answer]:
+        """Its hits name no section or line."""
+        yield server.call("read_note", identifier=path)
 
     def append(self, server: Connection, path: str, text: str) -> None:
         server.call("edit_note", identifier=path, operation="append", content=text)
+
+
+def _given(**arguments: int | None) -> dict[str, int]:
+    return {name: value for name, value in arguments.items() if value is not None}
 
 
 def _version(peer: Product) -> str:

@@ -1,101 +1,136 @@
-"""The rows that score what searches find."""
+"""The rows that score what searches find, and what it costs a model to read."""
 
-import csv
+import functools
 import json
-import math
 import shutil
 import statistics
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 
+import corpus
+import judged
 import queries
-from products import HITS
-from stdio import Json
-from table import Row
+from products import HITS, Bookwheel, Product
+from stdio import Connection, Fault
+from table import Row, Table, smaller
 
 from bench import Bench
 
-# nDCG@10 of reference rankings, measured apart from this benchmark. "Fused" is the top 100 of BM25
-# and of all-MiniLM-L6-v2, min-max scaled and added half and half.
-FUSED = {"scifact": 0.727, "cranfield": 0.405, "cisi": 0.446}
-STEMMED_BM25 = {"scifact": 0.684, "cranfield": 0.358, "cisi": 0.369}
-TOLERANCE = 0.005
+# nDCG@10 of the top 100 of BM25 and of all-MiniLM-L6-v2, min-max scaled and added half and half.
+# It was measured apart from this benchmark.
+REFERENCE = {"scifact": 0.727, "cranfield": 0.405, "cisi": 0.446}
+MEAN_GAIN = 0.015
 KNOWN_ITEMS = 500
+# The slowest peer indexes 6 KB a second.
+SAMPLED_QUERIES, SAMPLED_ABSTRACTS, SAMPLED_BYTES = 50, 300, 600_000
+FACTS = 100
+TOOL_LIST_BYTES = 8000
 
 
 def ndcg(bench: Bench) -> Iterator[Row]:
-    reference, figures = ("BM25", STEMMED_BM25) if bench.keywords_only else ("fused", FUSED)
-    for name, theirs in figures.items():
+    gains = []
+    for name, theirs in REFERENCE.items():
         data = bench.retrieval / name
-        folder = _as_markdown(data / "corpus.jsonl", bench.work / "abstracts" / name)
-        product = bench.indexed_bookwheel(folder, name, with_model=not bench.keywords_only)
-        texts = {query["_id"]: query["text"] for query in _json_lines(data / "queries.jsonl")}
-        with product.settled() as server:
-            scores = [
-                _ndcg(product.search(server, texts[query]).paths, gains)
-                for query, gains in _judgements(data / "qrels/test.tsv").items()
-            ]
-        ours = statistics.mean(scores)
-        yield Row(
-            f"nDCG@{HITS}, {name}, {len(scores)} queries{_mode(bench)}",
-            f"{ours:.4f}",
-            f"reference, {reference}: {theirs:.3f}",
-            f"{ours - theirs:+.4f}",
-            f"{-TOLERANCE} or better",
-            ours - theirs >= -TOLERANCE,
-        )
+        folder = bench.kept_folder(f"abstracts/{name}", functools.partial(judged.pages, data))
+        asked = judged.queries(data)
+        ours = _mean_ndcg(bench.indexed_bookwheel(folder, name, with_model=True), asked)
+        gains.append(ours - theirs)
+        figures = f"{ours:.3f}", f"reference: {theirs:.3f}", f"{ours - theirs:+.3f}"
+        yield Row(f"nDCG@{HITS}, {name}, {len(asked)} queries", *figures, "+0", ours >= theirs)
+    gain = statistics.mean(gains)
+    yield Row(f"nDCG@{HITS}, mean", "", "", f"{gain:+.3f}", f"+{MEAN_GAIN}", gain >= MEAN_GAIN)
 
 
-def known(bench: Bench) -> Iterator[Row]:
-    product = bench.by_keywords if bench.keywords_only else bench.by_meaning
+def known(bench: Bench) -> Iterator[Table]:
     kinds = queries.known_items(bench.pages, KNOWN_ITEMS, bench.random("known"))
-    with product.settled() as server:
+    rows = _ranks(bench.by_meaning, kinds)
+    described = queries.descriptions(bench.pages, KNOWN_ITEMS, bench.random("descriptions"))
+    rows += _ranks(_without_descriptions(bench), {"a page's description": described})
+    yield Table(["The query is", "Queries", "First", "In the top 5"], rows)
+
+
+def peers(bench: Bench) -> Iterator[Table]:
+    rows = []
+    for name in REFERENCE:
+        sizes = SAMPLED_QUERIES, SAMPLED_ABSTRACTS
+        asked, pages = judged.sample(bench.retrieval / name, *sizes, bench.random(name))
+        scores = [_mean_ndcg(product, asked) for product in bench.everyone(name, pages)]
+        rows.append([f"nDCG@{HITS}, {name}", *(f"{score:.3f}" for score in scores)])
+    pages, products = _sample(bench)
+    kinds = queries.known_items(pages, KNOWN_ITEMS, bench.random("known"))
+    kinds["a page's description"] = queries.descriptions(pages, KNOWN_ITEMS, bench.random("known"))
+    for ranks in zip(*(_ranks(product, kinds) for product in products), strict=True):
+        label = f"{ranks[0][0]} ({ranks[0][1]}): first, top 5"
+        rows.append([label, *(f"{first}, {top}" for _, _, first, top in ranks)])
+    yield Table(["", *(product.name for product in products)], rows)
+
+
+def reading(bench: Bench) -> Iterator[Row | Table]:
+    pages, products = _sample(bench)
+    facts = queries.facts(pages, FACTS, bench.random("facts"))
+    costs, lists = [], []
+    for product in products:
+        with product.start() as server:
+            costs.append([_bytes_to_answer(product, server, *fact) for fact in facts])
+            lists.append(len(json.dumps(server.tools, separators=(",", ":"))))
+    by_all = [sizes for sizes in zip(*costs, strict=True) if all(sizes)]
+    if not by_all:
+        raise Fault("no question was answered by every product")
+    means = [statistics.mean(sizes) for sizes in zip(*by_all, strict=True)]
+    rows = [
+        [f"Answered, of {len(facts)}", *(str(sum(map(bool, sizes))) for sizes in costs)],
+        [f"Mean bytes, on the {len(by_all)} that all answer", *(f"{it:,.0f}" for it in means)],
+        ["Bytes of the tool list", *(f"{size:,}" for size in lists)],
+    ]
+    yield Table(["", *(product.name for product in products)], rows)
+    least, peer = min(zip(means[1:], (it.name for it in products[1:]), strict=True))
+    yield smaller("Bytes from a question to its answer", means[0] / 1e3, peer, least / 1e3, "KB")
+    is_short = lists[0] < TOOL_LIST_BYTES
+    yield Row("Tool list", f"{lists[0]:,} bytes", target=f"{TOOL_LIST_BYTES:,}", is_met=is_short)
+
+
+def _bytes_to_answer(product: Product, server: Connection, query: str, fact: str, path: str) -> int:
+    """The search's text, and as many reads of the right hit as it takes; 0 if none shows the fact."""
+    found = product.search(server, query, limit=None)
+    if path not in found.paths:
+        return 0
+    reads = product.reads(server, path, found.hits[found.paths.index(path)])
+    text = found.answer.text
+    while fact not in text:
+        if not (read := next(reads, None)):
+            return 0
+        text += read.text
+    return len(text.encode())
+
+
+def _sample(bench: Bench) -> tuple[list[corpus.Page], list[Product]]:
+    pages = corpus.up_to_size(bench.shuffled(bench.pages_in_both, "sample"), SAMPLED_BYTES)
+    return pages, bench.everyone("corpus", [page.without_description() for page in pages])
+
+
+def _without_descriptions(bench: Bench) -> Bookwheel:
+    folder = bench.kept_folder(
+        "undescribed", lambda: [it.without_description() for it in bench.pages]
+    )
+    product = bench.new_bookwheel(folder, with_model=True)
+    product.run("status")
+    # Front matter is not embedded, so the corpus's own vectors serve.
+    [cache] = product.home.glob("cache/*/*")
+    shutil.copytree(bench.by_meaning.vector_files()[0].parent, cache / "vectors")
+    product.index()
+    return product
+
+
+def _mean_ndcg(product: Product, asked: list[judged.Query]) -> float:
+    with product.start() as server:
+        return statistics.mean(it.ndcg(product.search(server, it.text).paths) for it in asked)
+
+
+def _ranks(product: Product, kinds: dict[str, dict[str, str]]) -> list[list[str]]:
+    rows = []
+    with product.start() as server:
         for kind, items in kinds.items():
-            if not items:
-                continue
             found = [(path, product.search(server, query).paths) for query, path in items.items()]
-            first, top_five = (
-                statistics.mean(path in hits[:depth] for path, hits in found) for depth in (1, 5)
-            )
-            label = f"Known item by {kind}, {len(items)} queries{_mode(bench)}"
-            yield Row(label, f"{first:.1%} first, {top_five:.1%} in the top 5")
-
-
-def _mode(bench: Bench) -> str:
-    return ", keywords only" if bench.keywords_only else ""
-
-
-def _ndcg(paths: list[str], gains: dict[str, int]) -> float:
-    def discounted(ranked: Iterable[int]) -> float:
-        return sum(gain / math.log2(rank + 1) for rank, gain in enumerate(ranked, start=1))
-
-    ideal = sorted(gains.values(), reverse=True)[:HITS]
-    return discounted(gains.get(path, 0) for path in paths) / discounted(ideal)
-
-
-def _judgements(file: Path) -> dict[str, dict[str, int]]:
-    """For each judged query, the gain of each relevant file."""
-    gains: dict[str, dict[str, int]] = defaultdict(dict)
-    with file.open(encoding="utf-8") as lines:
-        for row in csv.DictReader(lines, delimiter="\t"):
-            if (gain := int(row["score"])) > 0:
-                gains[row["query-id"]][f"{row['corpus-id']}.md"] = gain
-    return gains
-
-
-def _as_markdown(abstracts: Path, folder: Path) -> Path:
-    if not folder.exists():
-        partial = folder.with_suffix(".partial")
-        shutil.rmtree(partial, ignore_errors=True)
-        partial.mkdir(parents=True)
-        for it in _json_lines(abstracts):
-            text = f"# {it['title']}\n\n{it['text']}\n"
-            (partial / f"{it['_id']}.md").write_text(text, encoding="utf-8")
-        partial.rename(folder)
-    return folder
-
-
-def _json_lines(file: Path) -> list[Json]:
-    with file.open(encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
+            if found:
+                shares = (statistics.mean(it in hits[:top] for it, hits in found) for top in (1, 5))
+                rows.append([kind, str(len(items)), *(f"{share:.1%}" for share in shares)])
+    return rows

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures Bookwheel beside qmd, mcp-local-rag and basic-memory, and prints a Markdown table.
+"""Measures Bookwheel beside qmd, mcp-local-rag and basic-memory, and prints Markdown tables.
 
 It installs the pinned peers that the chosen rows need under target/tools. It needs Linux, Python
 3.11 and micromamba. The exit status is 1 if a row could not be measured.
@@ -12,27 +12,36 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import chart
 import install
 import quality
+import scale
 import speed
 import table
 from stdio import Fault
-from table import Row
+from table import Row, Table
 
 from bench import Bench
 
-ROWS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+ROWS: dict[str, Callable[[Bench], Iterator[Row | Table]]] = {
     "start": speed.start,
     "index": speed.index,
     "search": speed.search,
     "meaning": speed.meaning,
+    "command": speed.command,
     "read": speed.read,
-    "embed": speed.embed,
-    "memory": speed.memory,
     "edit": speed.edit,
+    "embed": speed.embed,
+    "runtime": speed.runtime,
+    "memory": speed.memory,
+    "reading": quality.reading,
     "ndcg": quality.ndcg,
     "known": quality.known,
+    "peers": quality.peers,
+    "quiet": scale.quiet,
+    "scale": scale.scale,
 }
+NEED_RETRIEVAL = {"ndcg", "peers", "runtime"}
 
 
 def parse_options() -> argparse.Namespace:
@@ -65,18 +74,15 @@ def parse_options() -> argparse.Namespace:
         type=path,
         default=install.ROOT / "target/peers-bench",
         metavar="DIR",
-        help="keeps the vectors from run to run (default: target/peers-bench)",
+        help="keeps folders and vectors from run to run (default: target/peers-bench)",
     )
-    add(
-        "--keywords-only",
-        action="store_true",
-        help="score ndcg and known without the model",
-    )
+    add("--model", help="in place of the default; give each model its own --work")
+    add("--chart", type=path, metavar="FILE", help="draw the ratios to peers, as SVG")
     add(
         "--rounds",
         type=int,
         default=3,
-        help="of index and embed (default: %(default)s)",
+        help="of index, embed and runtime (default: %(default)s)",
     )
     add(
         "--seed",
@@ -90,9 +96,9 @@ def parse_options() -> argparse.Namespace:
     for name in options.only:
         if name not in ROWS:
             parser.error(f"no row is named {name!r}; choose from {','.join(ROWS)}")
-        needed = "retrieval" if name == "ndcg" else "corpus"
-        if not ((folder := getattr(options, needed)) and folder.is_dir()):
-            parser.error(f"the row {name} needs a folder as --{needed}")
+        for option, is_needed in ("corpus", name != "ndcg"), ("retrieval", name in NEED_RETRIEVAL):
+            if is_needed and not ((folder := getattr(options, option)) and folder.is_dir()):
+                parser.error(f"the row {name} needs a folder as --{option}")
     if options.binary and not options.binary.is_file():
         parser.error(f"{options.binary} is not a file")
     if options.rounds < 1:
@@ -100,20 +106,25 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
-def measure(bench: Bench, names: list[str]) -> bool:
-    """Prints the table, and tells whether every row is in it."""
-    rows, is_whole = [], True
+def measure(bench: Bench, names: list[str], chart_file: Path | None) -> bool:
+    """Prints the tables, and tells whether every row is in them."""
+    rows, tables, is_whole = [], [], True
     for name in names:
         print(f"Measuring {name}", file=sys.stderr)
         try:
-            for row in ROWS[name](bench):
-                print(f"  {row.label}: {row.ours} {row.ratio}", file=sys.stderr)
-                rows.append(row)
+            for result in ROWS[name](bench):
+                if isinstance(result, Row):
+                    print(f"  {result.label}: {result.ours} {result.ratio}", file=sys.stderr)
+                    rows.append(result)
+                else:
+                    tables.append(result)
         except Fault as fault:
             print(f"  {fault}", file=sys.stderr)
             rows.append(Row(name, "not measured", is_met=False))
             is_whole = False
-    print(table.markdown(rows))
+    print("\n\n".join(it.markdown() for it in [table.of_rows(rows), *tables] if it.rows))
+    if chart_file:
+        chart_file.write_text(chart.svg(rows), encoding="utf-8")
     return is_whole
 
 
@@ -131,9 +142,9 @@ def main() -> None:
             scratch=Path(scratch),
             seed=options.seed,
             rounds=options.rounds,
-            keywords_only=options.keywords_only,
+            model=options.model,
         )
-        sys.exit(0 if measure(bench, options.only) else 1)
+        sys.exit(0 if measure(bench, options.only, options.chart) else 1)
 
 
 if __name__ == "__main__":

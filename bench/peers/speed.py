@@ -1,20 +1,27 @@
 """The rows that compare time and memory with a peer's."""
 
 import functools
+import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 import corpus
+import install
+import judged
+import made_up
 import queries
 from corpus import Page
 from products import BasicMemory, Bookwheel, LocalRag, Qmd
 from stdio import Connection, Fault
-from table import Row, faster
+from table import Row, faster, smaller
 
 from bench import Bench
 
 STARTS = 15
+COMMANDS = 30
+ONNXRUNTIME = "1.32.0"
 CALLS = 200
 WARM_UPS = 5
 EMBEDDED_BYTES = 300_000
@@ -50,8 +57,8 @@ def index(bench: Bench) -> Iterator[Row]:
         return seconds
 
     ours, theirs = _in_turns(range(bench.rounds), [index_ours, index_theirs], warm_ups=0)
-    label = f"Keyword index, from nothing ({our_files:,} files; qmd takes {their_files:,})"
-    yield faster(label, ours, Qmd.name, theirs, 4)
+    peer = f"{Qmd.name}, which takes {their_files:,}"
+    yield faster(f"Keyword index of {our_files:,} files", ours, peer, theirs, 4)
 
 
 def search(bench: Bench) -> Iterator[Row]:
@@ -81,6 +88,20 @@ def meaning(bench: Bench) -> Iterator[Row]:
         yield faster(f"Search with meaning, {kind}", ours, f"{Qmd.name}, two keywords", theirs, 2)
 
 
+def command(bench: Bench) -> Iterator[Row]:
+    def seconds(product: Bookwheel | Qmd, query: str) -> float:
+        output = product.run("search", query)
+        if "://docs/" not in output.text:
+            raise Fault(f"{product.name} found nothing for {query!r}")
+        return output.seconds
+
+    sides = [functools.partial(seconds, product) for product in (bench.by_meaning, bench.qmd)]
+    ours, theirs = _in_turns(_two_words(bench)[: WARM_UPS + COMMANDS], sides)
+    yield faster(
+        "`search` from a cold process, with meaning", ours, f"{Qmd.name}, keywords", theirs, 5
+    )
+
+
 def read(bench: Bench) -> Iterator[Row]:
     with bench.by_keywords.settled() as server, bench.qmd.start() as peer:
         sides = [_reading(bench.by_keywords, server), _reading(bench.qmd, peer)]
@@ -104,15 +125,35 @@ def embed(bench: Bench) -> Iterator[Row]:
     yield faster(label, ours, LocalRag.name, theirs, 8)
 
 
+def runtime(bench: Bench) -> Iterator[Row]:
+    python = install.python_programs("onnxruntime", ONNXRUNTIME, "tokenizers==0.22.1") / "python"
+
+    def theirs(weights: str, folder: Path) -> float:
+        script = Path(__file__).with_name("run_onnxruntime.py")
+        return float(subprocess.check_output([python, script, folder, f"onnx/{weights}.onnx"]))
+
+    sides: list[Callable[[Path], float]] = [
+        lambda folder: bench.new_bookwheel(folder, with_model=True).index(),
+        functools.partial(theirs, "model"),
+        functools.partial(theirs, "model_quantized"),
+    ]
+    abstracts = judged.pages(bench.retrieval / "cisi")
+    for kind, pages in ("documentation", bench.pages), ("plain prose", abstracts):
+        sample = corpus.up_to_size(bench.shuffled(pages, "runtime"), EMBEDDED_BYTES)
+        folders = [made_up.write(sample, bench.new_folder())] * bench.rounds
+        ours, f32, int8 = _in_turns(folders, sides, warm_ups=0)
+        label = f"Embed {EMBEDDED_BYTES / 1e6} MB of {kind}"
+        yield faster(label, ours, f"onnxruntime {ONNXRUNTIME}, f32", f32, 2)
+        yield faster(label, ours, f"onnxruntime {ONNXRUNTIME}, int8", int8, 1)
+
+
 def memory(bench: Bench) -> Iterator[Row]:
     us, them = bench.by_meaning, bench.qmd
     with us.settled() as server, them.start() as peer:
         _in_turns(_two_words(bench), [_searching(us, server), _searching(them, peer)])
         _in_turns(_pages_to_read(bench), [_reading(us, server), _reading(them, peer)])
         ours, theirs = server.resident_bytes() / 1e6, peer.resident_bytes() / 1e6
-    figures = f"{ours:.0f} MB", f"{Qmd.name}, no model: {theirs:.0f} MB"
-    ratio = f"{theirs / ours:.2f}x smaller"
-    yield Row("Resident memory, model loaded", *figures, ratio, "2x", theirs / ours >= 2)
+    yield smaller("Resident memory, model loaded", ours, f"{Qmd.name}, no model", theirs, "MB")
 
 
 def edit(bench: Bench) -> Iterator[Row]:

@@ -29,6 +29,11 @@ class Answer:
     result: Json
     seconds: float
 
+    @property
+    def text(self) -> str:
+        """What a host shows the model of a tool's result."""
+        return "".join(it.get("resource", it).get("text", "") for it in self.result["content"])
+
 
 class Connection:
     """A running server that has answered `initialize` and `tools/list`."""
@@ -64,13 +69,7 @@ class Connection:
 
     def request(self, method: str, params: Json) -> Answer:
         self._last_id += 1
-        sent = self._send({"id": self._last_id, "method": method, "params": params})
-        while True:
-            line = self._read_line()
-            seconds = time.perf_counter() - sent
-            message = json.loads(line)
-            if message.get("id") == self._last_id and "method" not in message:
-                break
+        message, seconds = self._exchange({"id": self._last_id, "method": method, "params": params})
         if "error" in message or message["result"].get("isError"):
             raise Fault(f"{self.name} refused {method} {params}: {message}")
         return Answer(message["result"], seconds)
@@ -87,6 +86,20 @@ class Connection:
                     pages += int((entry / "statm").read_text().split()[1])
         return pages * os.sysconf("SC_PAGE_SIZE")
 
+    def cpu_seconds(self) -> float:
+        """Of the first process's living threads."""
+        threads = Path(f"/proc/{self._process.pid}/task").glob("*/schedstat")
+        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+    def _exchange(self, request: Json) -> tuple[Json, float]:
+        sent = self._send(request)
+        while True:
+            line = self._read_line()
+            seconds = time.perf_counter() - sent
+            message = json.loads(line)
+            if message.get("id") == request["id"] and "method" not in message:
+                return message, seconds
+
     def _greet(self) -> None:
         client = {"name": "benchmark", "version": "1"}
         greeting = {
@@ -96,7 +109,8 @@ class Connection:
         }
         self.request("initialize", greeting)
         self._send({"method": "notifications/initialized"})
-        if not self.request("tools/list", {}).result["tools"]:
+        self.tools: list[Json] = self.request("tools/list", {}).result["tools"]
+        if not self.tools:
             raise Fault(f"{self.name} listed no tools")
 
     def _send(self, message: Json) -> float:
@@ -110,15 +124,16 @@ class Connection:
         return sent
 
     def _read_line(self) -> bytes:
-        while b"\n" not in self._unread:
+        chunks = [self._unread]
+        while b"\n" not in chunks[-1]:
             ready, _, _ = select.select([self._output], [], [], PATIENCE_SECONDS)
             chunk = os.read(self._output.fileno(), 1 << 16) if ready else b""
             if not chunk:
                 self._log.seek(0)
                 log = self._log.read()[-2000:].decode(errors="replace")
                 raise Fault(f"{self.name} gave no answer. Its log ends:\n{log}")
-            self._unread += chunk
-        line, _, self._unread = self._unread.partition(b"\n")
+            chunks.append(chunk)
+        line, _, self._unread = b"".join(chunks).partition(b"\n")
         return line
 
     def _stop(self) -> None:
