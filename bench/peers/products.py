@@ -77,8 +77,8 @@ class Product:
         """Without a limit, the product's own default applies."""
         raise NotImplementedError
 
-    def reads(self, server: Connection, path: str, hit: Json) -> Iterator[Answer]:
-        """The narrowest read that the hit allows, and then the whole document."""
+    def reads(self, server: Connection, query: str, path: str, hit: Json) -> Iterator[Answer]:
+        """The narrowest read that the hit allows, a search inside its document, and all of that."""
         raise NotImplementedError
 
     def connect(self, *arguments: str) -> Connection:
@@ -130,8 +130,9 @@ class Bookwheel(Product):
         paths = [unquote(it.removeprefix("doc://docs/")) for it in addresses]
         return Found(paths, answer, found["hits"])
 
-    def reads(self, server: Connection, path: str, hit: Json) -> Iterator[Answer]:
+    def reads(self, server: Connection, query: str, path: str, hit: Json) -> Iterator[Answer]:
         yield server.call("read_doc_contents", doc_id=hit["uri"])
+        yield server.call("search_knowledge", query=query, path=f"docs/{path}")
         yield server.call("read_doc_contents", doc_id=f"docs/{path}", max_chars=10**6)
 
     def read(self, server: Connection, path: str) -> Output:
@@ -185,7 +186,7 @@ class Qmd(Product):
         hits = answer.result["structuredContent"]["results"]
         return Found([hit["file"].removeprefix("docs/") for hit in hits], answer, hits)
 
-    def reads(self, server: Connection, path: str, hit: Json) -> Iterator[Answer]:
+    def reads(self, server: Connection, query: str, path: str, hit: Json) -> Iterator[Answer]:
         first = max(1, hit["line"] - QMD_LINES // 2)
         yield server.call("get", file=hit["file"], fromLine=first, maxLines=QMD_LINES)
         yield server.call("get", file=hit["file"])
@@ -236,9 +237,10 @@ class LocalRag(Product):
             best.setdefault(Path(hit["filePath"]).relative_to(self.folder).as_posix(), hit)
         return Found(list(best)[:HITS], answer, list(best.values())[:HITS])
 
-    def reads(self, server: Connection, path: str, hit: Json) -> Iterator[Answer]:
+    def reads(self, server: Connection, query: str, path: str, hit: Json) -> Iterator[Answer]:
         chunk = {"filePath": hit["filePath"], "chunkIndex": hit["chunkIndex"]}
         yield server.call("read_chunk_neighbors", **chunk)
+        yield server.call("query_documents", query=query, scope=hit["filePath"])
         yield server.call("read_chunk_neighbors", **chunk, before=50, after=50)
 
     def _package(self) -> Path:
@@ -285,7 +287,7 @@ class BasicMemory(Product):
         shown = answer if limit else server.call("search_notes", **asked)
         return Found([hit["file_path"] for hit in hits], shown, hits)
 
-    def reads(self, server: Connection, path: str, hit: Json) -> Iterator[Answer]:
+    def reads(self, server: Connection, query: str, path: str, hit: Json) -> Iterator[Answer]:
         """Its hits name no section or line."""
         yield server.call("read_note", identifier=path)
 

@@ -93,7 +93,7 @@ def _bytes_to_answer(product: Product, server: Connection, query: str, fact: str
     found = product.search(server, query, limit=None)
     if path not in found.paths:
         return 0
-    reads = product.reads(server, path, found.hits[found.paths.index(path)])
+    reads = product.reads(server, query, path, found.hits[found.paths.index(path)])
     text = found.answer.text
     while fact not in text:
         if not (read := next(reads, None)):

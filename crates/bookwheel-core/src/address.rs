@@ -63,22 +63,18 @@ pub(crate) fn readings(reference: &str) -> Vec<Reading> {
         let marks = text.rmatch_indices('#').take(4);
         all.extend(marks.map(|(at, _)| reading(&text[..at], &decode(&text[at + 1..]))));
     }
-    all.extend(in_wiki_link(literal).and_then(|it| it.split('|').next()).map(|it| {
-        let (name, fragment) = it.split_once('#').unwrap_or((it, ""));
-        reading(name, fragment)
-    }));
+    all.extend(in_wiki_link(literal));
     all.extend(literal.contains('\\').then(|| reading(&name.replace('\\', "/"), fragment)));
     all.push(as_address);
     all.dedup();
     all
 }
 
-fn in_wiki_link(text: &str) -> Option<&str> {
-    text.trim_start_matches('!').strip_prefix("[[")?.strip_suffix("]]")
-}
-
-pub(crate) fn is_wiki_link(text: &str) -> bool {
-    in_wiki_link(text).is_some()
+pub(crate) fn in_wiki_link(text: &str) -> Option<Reading> {
+    let inner = text.trim_start_matches('!').strip_prefix("[[")?.strip_suffix("]]")?;
+    let target = inner.split('|').next()?;
+    let (name, fragment) = target.split_once('#').unwrap_or((target, ""));
+    Some(reading(name, fragment))
 }
 
 fn reading(name: &str, fragment: &str) -> Reading {

@@ -72,7 +72,7 @@ impl Shelf {
             Err(missing @ Error::NotFound { .. }) => match self.resolve_with_deleted(reference) {
                 Ok(deleted) if revision(&deleted).is_some() => deleted,
                 Ok(deleted) => return Err(Error::Deleted(deleted.id)),
-                Err(_) => return Err(missing),
+                Err(_) => self.resolve_by_title(reference).ok_or(missing)?,
             },
             live => live?,
         };

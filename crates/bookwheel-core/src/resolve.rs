@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::address::{Reading, ends_with_path, is_wiki_link, loose, readings};
+use crate::address::{Reading, ends_with_path, in_wiki_link, loose, readings};
 use crate::disk::relative_to;
 use crate::error::refuse;
 use crate::index::schema::{State, title_key};
@@ -54,23 +54,23 @@ impl Shelf {
         if let Ok(Some(target)) = self.resolve_directly(&names) {
             return Ok(target);
         }
-        // A title is too loose a name to change a document by, unless it is written as a link.
-        let link = names.iter().find(|it| is_wiki_link(reference) && !it.name.contains("[["));
-        let Reading { name, fragment } = link.unwrap_or(&names[names.len() - 1]);
-        let titled = self.ids_named([title_key(name)])?;
-        match (&titled[..], refusal) {
-            ([id], _) if link.is_some() => {
-                Ok(Target { id: id.clone(), fragment: fragment.clone(), moved_from: None })
-            }
-            (_, _) if self.is_directory(name) => refuse!(
-                "`{name}` is a directory. Name one of its documents, which a list with that `path` gives."
-            ),
-            (_, Some(refusal)) => Err(refusal),
-            (_, None) => Err(Error::NotFound {
-                asked: name.clone(),
-                suggestions: self.closest_ids(name, &titled)?,
-            }),
+        let asked = &names[names.len() - 1].name;
+        if self.is_directory(asked) {
+            refuse!(
+                "`{asked}` is a directory. Name one of its documents, which a list with that `path` gives."
+            );
         }
+        refusal.map_or(Ok(()), Err)?;
+        let suggestions = self.closest_ids(asked, &self.ids_named(title_key(asked))?)?;
+        Err(Error::NotFound { asked: asked.clone(), suggestions })
+    }
+
+    /// The one document whose title or alias a wiki link gives. That is too loose a name to change a
+    /// document by.
+    pub(crate) fn resolve_by_title(&self, reference: &str) -> Option<Target> {
+        let Reading { name, fragment } = in_wiki_link(reference)?;
+        let [id] = <[DocId; 1]>::try_from(self.ids_named(title_key(&name)).ok()?).ok()?;
+        Some(Target { id, fragment, moved_from: None })
     }
 
     /// A name that a document had, to the letter, still means that one and no lookalike. Otherwise

@@ -33,14 +33,20 @@ pub(super) fn parse(text: &str) -> Structure {
     close_sections(&mut found.sections, text.len());
     let opening = found.sections.first().filter(|it| it.level == 1 && !it.heading.is_empty());
     // The first entry of a changelog or a diary is not its title.
-    let is_entry = |it: &&Section| {
-        it.level == 1 && it.heading.trim_start_matches(['v', '[']).starts_with(char::is_numeric)
-    };
-    let opening = opening
-        .filter(|first| !(is_entry(first) && found.sections[1..].iter().any(|it| is_entry(&it))));
+    let opening =
+        opening.filter(|first| !(is_entry(first) && found.sections[1..].iter().any(is_entry)));
     found.title = found.title.take().or(opening.map(|section| section.heading.clone()));
     found.links.sort_by_key(|link| link.target.start);
     found
+}
+
+/// Whether it is a top-level section under a version or a date, as `v1.40` and `2027-01-31` are.
+fn is_entry(section: &Section) -> bool {
+    let numbers = section.heading.trim_start_matches(['v', '[']).split_once(['.', '-']);
+    let are_numbers = |(first, rest): (&str, &str)| {
+        first.parse::<u32>().is_ok() && rest.starts_with(char::is_numeric)
+    };
+    section.level == 1 && numbers.is_some_and(are_numbers)
 }
 
 fn read_body(text: &str, found: &mut Structure) {

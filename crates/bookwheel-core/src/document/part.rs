@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use pulldown_cmark::{Event, Parser, Tag};
+
+use super::markdown::OPTIONS;
 use super::{Section, Structure, lines, slug};
 use crate::error::listed;
 
@@ -29,7 +32,9 @@ pub(crate) fn find<'a>(
     if let Some(number) = fragment.strip_prefix("page=").or(fragment.strip_prefix("slide=")) {
         return page(&text, structure, number).map(|range| Part { range, section: None });
     }
-    if let Some(range) = fragment.strip_prefix('^').and_then(|id| block(&text, id)) {
+    if let Some(range) =
+        fragment.strip_prefix('^').and_then(|id| block(&text, structure.body_start, id))
+    {
         return Ok(Part { range, section: None });
     }
     // As other tools link to it: by the author's own id, or by the heading's words.
@@ -47,23 +52,34 @@ pub(crate) fn find<'a>(
         })
 }
 
-/// The paragraph or list item that Obsidian's `^id` ends, or follows on a line of its own.
-fn block(text: &str, id: &str) -> Option<Range<usize>> {
-    let mark = format!("^{id}");
-    let (at, _) = text.match_indices(&mark).find(|(at, _)| {
-        text[..*at].ends_with([' ', '\n']) && text[*at..lines::next(text, *at)].trim_end() == mark
-    })?;
-    let mut start = lines::start(text, text[..at].trim_end().len());
-    let opens_item =
-        |at: usize| text[at..].trim_start_matches([' ', '\t']).starts_with(['-', '*', '+']);
-    while start > 0 && !opens_item(start) {
-        let before = lines::start(text, start - 1);
-        if text[before..start].trim().is_empty() || text[before..].starts_with(['#', '-']) {
-            break;
+/// The lines of the list item or paragraph that Obsidian's `^id` ends. An id that is a paragraph of
+/// its own takes in the block before it.
+fn block(text: &str, body_start: usize, id: &str) -> Option<Range<usize>> {
+    let (mark, body) = (format!("^{id}"), &text[body_start..]);
+    let (mut open, mut before) = (Vec::new(), 0);
+    for (event, range) in Parser::new_ext(body, OPTIONS).into_offset_iter() {
+        match event {
+            Event::Start(tag) => open.push((tag, range)),
+            Event::End(_) => before = open.pop()?.1.start,
+            Event::Text(_) => {
+                let ends_line = body[range.end..lines::next(body, range.end)].trim().is_empty();
+                let lead =
+                    body[..range.end].strip_suffix(&mark).filter(|it| it.ends_with([' ', '\n']));
+                let Some((Tag::Item | Tag::Paragraph, block)) =
+                    open.last().filter(|_| ends_line && lead.is_some())
+                else {
+                    continue;
+                };
+                let start = if body[block.clone()].trim() == mark { before } else { block.start };
+                let end = block.start + body[block.clone()].trim_end().len();
+                return Some(
+                    body_start + lines::start(body, start)..body_start + lines::next(body, end),
+                );
+            }
+            _ => {}
         }
-        start = before;
     }
-    Some(start..lines::next(text, at))
+    None
 }
 
 fn line_numbers(fragment: &str) -> Option<(usize, usize)> {
@@ -97,4 +113,23 @@ fn page(text: &str, structure: &Structure, number: &str) -> Result<Range<usize>,
     let at = pages.iter().position(|(page, _)| number.parse() == Ok(*page));
     let at = at.ok_or_else(|| format!("Its pages are #page=1 to #page={last}."))?;
     Ok(pages[at].1..pages.get(at + 1).map_or(text.len(), |(_, start)| *start))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_block_is_its_own_item_or_paragraph_and_nothing_beside_it() {
+        for (before, block, after) in [
+            ("1. one\n2. two\n", "3. three ^b\n", "4. four\n"),
+            ("- one\n\n", "- two\n  goes on ^b\n", "\n- three\n"),
+            ("---\na: b\n---\n# H\n", "Text\n**bold** end ^b\n", "\nMore\n"),
+            ("```\nx ^b\n```\n\nnot^b\n\nnor ^bc\n\n", "this ^b", ""),
+            ("Text\n\n", "- p\n- q\n\n^b\n", "\nMore"),
+        ] {
+            let text = [before, block, after].concat();
+            assert_eq!(&text[find(&text, &Structure::of(&text, true), "^b").unwrap().range], block);
+        }
+    }
 }

@@ -32,11 +32,14 @@ impl<'a> TomlFrontMatter<'a> {
         let (close, fence) =
             lines::within(text, start..text.len()).find(|it| it.1.trim_end() == FENCE)?;
         let table = Document::parse(&text[start..close]).ok();
-        Some(Self { text, start, table, end: close + fence.len() })
+        // Otherwise the signs are ornaments with text between them.
+        let is_toml = table.is_some() || text[start..close].contains('=');
+        is_toml.then_some(Self { text, start, table, end: close + fence.len() })
     }
 
+    /// In any letter case.
     fn get(&self, key: &str) -> Option<&Item> {
-        self.table.as_ref()?.get(key)
+        self.table.as_ref()?.iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|it| it.1)
     }
 
     fn tag_list(&self) -> Option<&Item> {
@@ -60,9 +63,13 @@ impl<'a> TomlFrontMatter<'a> {
         self.set(self.get("title"), self.start, "title", &title.into(), end)
     }
 
-    /// `None` also if `tags` holds anything but a list of texts.
+    /// `None` also if `tags` holds anything but a list of texts, such as a comment.
     pub fn with_tags(&self, tags: &[&str], end: &str) -> Option<Edit> {
-        let is_list = |old: &Item| old.as_array().is_some_and(|it| it.iter().all(Value::is_str));
+        let has_comment =
+            |old: &Item| old.span().is_some_and(|span| self.text[self.start..][span].contains('#'));
+        let is_list = |old: &Item| {
+            old.as_array().is_some_and(|it| it.iter().all(Value::is_str)) && !has_comment(old)
+        };
         if !self.tag_list().is_none_or(is_list) {
             return None;
         }

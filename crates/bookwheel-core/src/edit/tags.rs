@@ -199,7 +199,9 @@ fn listed(
 ) -> Result<(Range<usize>, String)> {
     if let Some(toml) = TomlFrontMatter::of(text) {
         let Some(edit) = toml.with_tags(&[kept, new].concat(), end) else {
-            refuse!("its front matter is not valid TOML with a list of `tags`. Mend that first.");
+            refuse!(
+                "its front matter is not valid TOML with a plain list of `tags`. Edit its text instead."
+            );
         };
         return Ok(edit);
     }

@@ -116,8 +116,8 @@ impl Entry {
             let key = links::name_key(&links::target_of(link, text));
             documents[0].add_u64(FIELDS.link, key);
         }
-        for alias in &structure.aliases {
-            documents[0].add_u64(FIELDS.name, schema::title_key(alias));
+        for key in structure.aliases.iter().filter_map(|alias| schema::title_key(alias)) {
+            documents[0].add_u64(FIELDS.name, key);
         }
         Self { record, documents, text_bytes: text.len() }
     }
@@ -126,8 +126,8 @@ impl Entry {
         let (first, Record { path, title, .. }) = (&mut self.documents[0], &self.record);
         first.add_bytes(FIELDS.record, &schema::encode(&self.record));
         first.add_u64(FIELDS.name, links::name_key(path));
-        if self.record.state != State::Binary {
-            first.add_u64(FIELDS.name, schema::title_key(title));
+        if let Some(key) = schema::title_key(title).filter(|_| self.record.state != State::Binary) {
+            first.add_u64(FIELDS.name, key);
         }
         self.documents
     }

@@ -98,10 +98,10 @@ pub(crate) fn file_key(path: &str) -> u64 {
     key_of(&[path.as_bytes()])
 }
 
-/// The same for any spelling of the same words.
-pub(crate) fn title_key(title: &str) -> u64 {
+/// The same for any spelling of the same words, if there are any.
+pub(crate) fn title_key(title: &str) -> Option<u64> {
     let words: Vec<_> = words(title).map(|word| fold(&title[word])).collect();
-    key_of(&[b"title", words.join(" ").as_bytes()])
+    (!words.is_empty()).then(|| key_of(&[b"title", words.join(" ").as_bytes()]))
 }
 
 pub(crate) fn file_term(path: &str) -> Term {

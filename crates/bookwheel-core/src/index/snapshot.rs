@@ -172,6 +172,13 @@ impl Segment {
         })
     }
 
+    /// All passages of the file that this one is in.
+    pub fn passages_beside(&self, passage: u32) -> impl Iterator<Item = u32> {
+        let file = self.file_of[passage as usize];
+        (self.files[file as usize].1..)
+            .take_while(move |it| self.file_of.get(*it as usize) == Some(&file))
+    }
+
     pub fn record_of(&self, passage: u32) -> &Record {
         &self.files[self.file_of[passage as usize] as usize].0
     }

@@ -82,6 +82,21 @@ impl Keywords {
         self.required == 0 || self.evidence(at).marks & self.required == self.required
     }
 
+    /// The other passages of the same file that have about all of the query's words, the best first.
+    pub fn rivals(&self, at: At, shards: &[Shard<'_>], count: usize) -> Vec<At> {
+        let passages = shards[at.shard]
+            .segment
+            .passages_beside(at.passage)
+            .map(|passage| At { passage, ..at });
+        let mut rivals: Vec<_> = passages
+            .filter(|it| *it != at && self.score_of(*it) > 0.0 && self.coverage(*it) >= 0.9)
+            .collect();
+        crate::keep_least(&mut rivals, count, |one, other| {
+            self.score_of(*other).total_cmp(&self.score_of(*one)).then(one.cmp(other))
+        });
+        rivals
+    }
+
     /// Offers the passages that have any of the query's words.
     pub fn offer_to(&self, leaders: &mut Leaders<'_>, shards: &[Shard<'_>]) {
         for (shard, ends) in self.starts.windows(2).enumerate() {

@@ -6,6 +6,7 @@ mod keywords;
 mod languages;
 mod leaders;
 mod nearest;
+mod page;
 pub(crate) mod query;
 mod rank;
 mod ranked;

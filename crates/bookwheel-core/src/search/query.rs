@@ -115,12 +115,15 @@ impl Query {
         Weights::of(self.keywords.len())
     }
 
-    /// The terms that stand for a keyword as a whole.
-    pub fn forms_of(&self, keyword: usize) -> impl Iterator<Item = &str> {
+    /// The rows of terms that stand for a keyword as a whole.
+    pub fn spellings_of(&self, keyword: usize) -> impl Iterator<Item = &[String]> {
         let roles = [Role::Covers(keyword, 1.0), Role::Respells(keyword)];
-        let forms =
-            self.clauses.iter().filter(move |it| roles.contains(&it.role) && it.terms.len() == 1);
-        forms.map(|it| &*it.terms[0])
+        self.clauses.iter().filter(move |it| roles.contains(&it.role)).map(|it| &*it.terms)
+    }
+
+    /// Those that are one term.
+    pub fn forms_of(&self, keyword: usize) -> impl Iterator<Item = &str> {
+        self.spellings_of(keyword).filter(|row| row.len() == 1).map(|row| &*row[0])
     }
 
     /// Lets these terms in a row stand for a keyword.

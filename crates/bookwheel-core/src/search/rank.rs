@@ -107,7 +107,8 @@ impl Ranking<'_> {
 
     /// The first passage of each document whose title or alias is the whole query.
     fn titled(&self) -> Result<Vec<At>> {
-        let (key, mut titled) = (title_key(&self.query.text), Vec::new());
+        let Some(key) = title_key(&self.query.text) else { return Ok(Vec::new()) };
+        let mut titled = Vec::new();
         for (index, shard) in self.shards.iter().enumerate() {
             let passages = passages_with_key(shard.reader, FIELDS.name, key)?.into_iter();
             titled.extend(

@@ -3,21 +3,15 @@
 use std::sync::Arc;
 use std::thread;
 
-use foldhash::HashSet;
-
 use super::keywords::Keywords;
 use super::languages::Languages;
 use super::leaders::Unit;
 use super::nearest::Nearest;
-use super::query::Query;
+use super::page::page;
 use super::rank::Ranking;
-use super::shard::{self, At, Shard};
-use super::snippet::{Marker, Snippet};
 use super::statistics::Statistics;
-use super::{Hit, Search, SearchResults, spelling, turns};
-use crate::content::reads_as_markdown;
+use super::{Search, SearchResults, shard, spelling, turns};
 use crate::filter::Selection;
-use crate::index::schema::{Record, State, StoredPassage};
 use crate::meaning::fill::{self, Urgency};
 use crate::meaning::model::Model;
 use crate::upkeep::Catalog;
@@ -89,9 +83,7 @@ impl Shelf {
             unit,
             depth,
         };
-        let marker = Marker::new(query, &keywords.shares);
-        let page = page(search, query, &shards, ranking.run()?, unit, &marker)?;
-        Ok(SearchResults { notes, ..page })
+        Ok(SearchResults { notes, ..page(search, &ranking)? })
     }
 
     /// The model, if it can help with this query now. Otherwise a note says why not.
@@ -138,48 +130,4 @@ impl Shelf {
         }
         Some(model)
     }
-}
-
-/// One hit for each unit that the search's offset and limit take in.
-fn page(
-    search: &Search,
-    query: &Query,
-    shards: &[Shard<'_>],
-    ranked: Vec<At>,
-    unit: Unit,
-    marker: &Marker<'_>,
-) -> Result<SearchResults> {
-    let (mut page, mut seen) = (SearchResults::default(), HashSet::default());
-    for at in ranked {
-        let shard = &shards[at.shard];
-        let (record, file) = (shard.segment.record_of(at.passage), at.file(shards));
-        if seen.contains(&(file, None)) {
-            continue;
-        }
-        let passage = shard.passage(at.passage)?;
-        let texts = [&*passage.text, &record.path, &record.title, &passage.place.trail];
-        let part = passage.place.fragment.clone().filter(|_| unit == Unit::Passage);
-        if !query.has_its_phrases_in(&texts)
-            || !seen.insert((file, part))
-            || seen.len() <= search.offset
-        {
-            continue;
-        }
-        if page.hits.len() == search.limit {
-            page.has_more = true;
-            break;
-        }
-        let snippet = snippet_of(record, &passage, marker);
-        page.hits.push(Hit::new(shard.catalog.folder, record, &passage.place, snippet));
-    }
-    Ok(page)
-}
-
-fn snippet_of(record: &Record, passage: &StoredPassage, marker: &Marker<'_>) -> Snippet {
-    let text = match &record.state {
-        State::Skipped(cause) => format!("Found by name only: {cause}."),
-        State::Unconverted => "Found by name only: its text is not converted yet.".into(),
-        _ => return marker.snippet(passage, reads_as_markdown(&record.path)),
-    };
-    Snippet { text, highlights: Vec::new(), line: 1 }
 }

@@ -4,8 +4,11 @@
 use crate::index::words::fold;
 
 /// People write these with a hyphen or without.
-const PREFIXES: [&str; 12] =
-    ["e", "x", "co", "re", "de", "wi", "pre", "non", "sub", "anti", "semi", "multi"];
+const PREFIXES: [&str; 9] = ["x", "co", "wi", "pre", "non", "sub", "anti", "semi", "multi"];
+/// These too, but the index cannot tell `re-tire` from `we're tired`, nor `e-quality` from `i.e.
+/// quality`. So they are joined, and only the known words are taken apart.
+const AMBIGUOUS_PREFIXES: [&str; 3] = ["e", "re", "de"];
+const AFTER_E: [&str; 5] = ["mail", "book", "commerce", "bike", "learning"];
 const SHORTEST_AFTER_PREFIX: usize = 2;
 
 /// The rows of words that one word may be written as.
@@ -25,6 +28,9 @@ pub(super) fn apart(word: &str) -> Vec<Vec<String>> {
             vec![row(&[&word[..at], &word[at..]])]
         }
         Some(_) => Vec::new(),
+        None if let Some(rest) = word.strip_prefix('e') => {
+            Vec::from_iter(AFTER_E.iter().any(|it| rest.starts_with(it)).then(|| row(&["e", rest])))
+        }
         None => {
             let rest =
                 |prefix| word.strip_prefix(prefix).filter(|it| it.len() >= SHORTEST_AFTER_PREFIX);
@@ -40,6 +46,9 @@ pub(super) fn may_join(first: &str, second: &str) -> bool {
         (true, true) => first.len() <= 3 && second.len() == 3,
         (false, true) => first.is_ascii(),
         (true, false) => false,
-        (false, false) => PREFIXES.iter().any(|prefix| prefix.eq_ignore_ascii_case(first)),
+        (false, false) => PREFIXES
+            .iter()
+            .chain(&AMBIGUOUS_PREFIXES)
+            .any(|prefix| prefix.eq_ignore_ascii_case(first)),
     }
 }

@@ -13,6 +13,8 @@ use crate::index::words::{terms, words};
 pub(super) const LENGTH: usize = 220;
 /// What is shown before the first match, where its line starts too far back.
 const LEAD: usize = 50;
+/// What words in several sentences are worth, beside the same words in one.
+const ACROSS_SENTENCES: f32 = 0.8;
 
 pub(super) struct Snippet {
     pub text: String,
@@ -33,6 +35,8 @@ struct Match {
     range: Range<usize>,
     term: usize,
     weight: f32,
+    /// Where its sentence starts.
+    sentence: usize,
 }
 
 impl<'a> Marker<'a> {
@@ -60,6 +64,7 @@ impl<'a> Marker<'a> {
 
     fn matches(&self, text: &str) -> Vec<Match> {
         let mut seen = HashMap::<&str, Option<(usize, f32)>>::default();
+        let (mut looked, mut sentence) = (0, 0);
         let found = words(text).filter_map(|range| {
             let word = &text[range.clone()];
             let is_simple =
@@ -76,9 +81,20 @@ impl<'a> Marker<'a> {
                 wanted.max_by(|one, other| one.1.total_cmp(&other.1))
             };
             let (term, weight) = (*seen.entry(word).or_insert_with(weigh))?;
-            Some(Match { range, term, weight })
+            sentence = last_sentence(&text[looked..range.start]).map_or(sentence, |at| looked + at);
+            looked = range.start;
+            Some(Match { range, term, weight, sentence })
         });
         found.collect()
+    }
+
+    /// How much of the query the passage's headings and one stretch of its text hold between them.
+    pub fn closeness(&self, title: &str, passage: &StoredPassage) -> f32 {
+        let above = self.matches(&[title, &passage.place.trail].join(" "));
+        let mut matches = self.matches(&without_markup(&passage.text));
+        matches.retain(|it| above.iter().all(|other| other.term != it.term));
+        let in_text = best_window(&matches, 0).map_or(0.0, |(_, worth)| worth);
+        distinct(&above).map(|it| it.weight).sum::<f32>() + in_text
     }
 
     pub fn snippet(&self, passage: &StoredPassage, is_markdown: bool) -> Snippet {
@@ -101,7 +117,10 @@ impl<'a> Marker<'a> {
             matches.iter().filter(|it| it.range.start >= heading_start).map(|it| it.term).collect();
         matches.retain(|it| it.range.start >= heading_start || !in_body.contains(&it.term));
         let start = match best_window(&matches, prose_start) {
-            Some(first) => opening(&text, first),
+            // A whole sentence may spare a read.
+            Some((span, _)) => Some(last_sentence(&text[..span.start]).unwrap_or(0))
+                .filter(|sentence| span.end - sentence <= LENGTH - LEAD)
+                .unwrap_or_else(|| opening(&text, span.start)),
             None if prose_start < text.len() => prose_start,
             None => heading_start,
         };
@@ -124,30 +143,41 @@ impl<'a> Marker<'a> {
     }
 }
 
-/// Where the first match lies of the stretch that shows most of the query.
-fn best_window(matches: &[Match], prose_start: usize) -> Option<usize> {
-    let mut best = None;
-    let mut best_worth = 0.0;
+/// From the first match to the last of the stretch that shows most of the query, with its worth.
+fn best_window(matches: &[Match], prose_start: usize) -> Option<(Range<usize>, f32)> {
+    let mut best: Option<(Range<usize>, f32)> = None;
     for (index, first) in matches.iter().enumerate() {
-        let near = matches[index..]
-            .iter()
-            .take_while(|it| it.range.end <= first.range.start + LENGTH - LEAD);
-        let near: Vec<_> = near.collect();
-        let distinct = near
-            .iter()
-            .enumerate()
-            .filter(|(at, it)| near[..*at].iter().all(|it2| it2.term != it.term));
+        let count = matches[index..]
+            .partition_point(|it| it.range.end <= first.range.start + LENGTH - LEAD);
+        let near = &matches[index..index + count.max(1)];
+        let span = first.range.start..distinct(near).last().unwrap_or(first).range.end;
         let pairs = near
             .windows(2)
             .filter(|it| it[1].range.start <= it[0].range.end + 1 && it[0].term < it[1].term);
-        let worth =
-            distinct.map(|(_, it)| it.weight).sum::<f32>() + 0.05 * pairs.count().min(4) as f32;
+        let sentences = near.iter().filter(|it| it.range.end <= span.end).map(|it| it.sentence);
+        let is_one_sentence = sentences.max() == Some(first.sentence);
+        let worth = distinct(near).map(|it| it.weight).sum::<f32>()
+            * if is_one_sentence { 1.0 } else { ACROSS_SENTENCES }
+            + 0.05 * pairs.count().min(4) as f32;
         let worth = if first.range.start < prose_start { worth * 0.45 } else { worth };
-        if worth > best_worth {
-            (best, best_worth) = (Some(first.range.start), worth);
+        if worth > best.as_ref().map_or(0.0, |it| it.1) {
+            best = Some((span, worth));
         }
     }
     best
+}
+
+/// The first match of each term.
+fn distinct(matches: &[Match]) -> impl Iterator<Item = &Match> {
+    let is_first =
+        |(at, it): &(usize, &Match)| matches[..*at].iter().all(|other| other.term != it.term);
+    matches.iter().enumerate().filter(is_first).map(|(_, it)| it)
+}
+
+/// Where the last sentence or line of `text` starts, unless that is at its start.
+fn last_sentence(text: &str) -> Option<usize> {
+    let after = |mark: &str| Some(text.rfind(mark)? + mark.len());
+    [". ", "? ", "! ", "。", "\n"].into_iter().filter_map(after).max()
 }
 
 /// Where to start showing text so that the word at `offset` has some context.

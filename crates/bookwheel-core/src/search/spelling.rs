@@ -1,5 +1,4 @@
-//! Making the most of a word that no document has: it may be a slip of the fingers, or the start of
-//! a longer word.
+//! A query's word may be a slip of the fingers, or the start of a longer word.
 
 use std::cmp::Reverse;
 
@@ -37,6 +36,7 @@ pub(super) fn understood(
     let mut mended = Vec::new();
     for (index, keyword) in query.keywords.iter().enumerate() {
         if mended.len() < MOST_MENDED
+            && !is_open(&query, &keyword.typed)
             && may_be_a_slip(&keyword.typed, model)
             && is_absent(&query, index, statistics)?
         {
@@ -60,11 +60,24 @@ pub(super) fn understood(
     Ok(query)
 }
 
+/// Whether it ends in a `*` that is not Markdown's.
+fn is_open(query: &Query, typed: &str) -> bool {
+    query.text.split_whitespace().any(|it| it.strip_suffix('*') == Some(typed))
+}
+
+/// In every spelling.
 fn is_absent(query: &Query, keyword: usize, statistics: &Statistics<'_>) -> Result<bool> {
-    query.forms_of(keyword).try_fold(true, |is_absent, term| {
-        let count = |field| statistics.passages_with(field, term);
-        Ok(is_absent && count(FIELDS.body)? + count(FIELDS.head)? == 0)
-    })
+    for row in query.spellings_of(keyword) {
+        let mut has_all = true;
+        for term in row {
+            let count = |field| statistics.passages_with(field, term);
+            has_all &= count(FIELDS.body)? + count(FIELDS.head)? > 0;
+        }
+        if has_all {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// Codes and identifiers differ by one character on purpose.
@@ -88,20 +101,18 @@ fn meant(typed: &str, statistics: &Statistics<'_>) -> Result<Option<String>> {
     Ok(best)
 }
 
-/// The commonest terms that start with a keyword. German makes its nouns so, as `Kündigung` starts
-/// `Kündigungsfrist`; in other languages they only stand in for a word that is absent.
+/// The commonest terms that start with a keyword: any after a `*`, and otherwise those of German
+/// text, where `Kündigung` starts `Kündigungsfrist`.
 fn compounds(query: &Query, keyword: usize, statistics: &Statistics<'_>) -> Result<Vec<String>> {
-    let word = fold(&query.keywords[keyword].typed);
-    if word.chars().count() < SHORTEST || !word.chars().all(char::is_alphabetic) {
-        return Ok(Vec::new());
-    }
-    let is_absent = is_absent(query, keyword, statistics)?;
-    if !is_absent && !query.languages.contains(&Language::German) {
+    let typed = &query.keywords[keyword].typed;
+    let (word, is_open) = (fold(typed), is_open(query, typed));
+    let may_be_german = query.languages.contains(&Language::German) && word.len() >= SHORTEST;
+    if !is_open && !may_be_german {
         return Ok(Vec::new());
     }
     let is_wanted = |term: &str| {
-        let is_german = term.ends_with(Language::German.mark());
-        (is_absent || is_german) && query.forms_of(keyword).all(|form| form != term)
+        (is_open || term.ends_with(Language::German.mark()))
+            && query.forms_of(keyword).all(|form| form != term)
     };
     let mut found: Vec<_> =
         statistics.starting_with(&word)?.into_iter().filter(|it| is_wanted(&it.0)).collect();

@@ -29,6 +29,20 @@ fn a_hit_is_addressed_at_its_best_section_and_says_the_same_in_text() {
 }
 
 #[test]
+fn the_section_with_the_words_in_one_sentence_is_the_hit_and_its_snippet_opens_there() {
+    let sentence =
+        "After a long day in the cold of the northern sea, the pump loses pressure near the valve.";
+    let filler = "Nothing else is of note here. ".repeat(30);
+    let text = format!(
+        "# A\n## Parts\nA pump. A valve. A pressure gauge.\n## Faults\n{filler}{sentence} {filler}"
+    );
+    let home = Home::with(&[("a.md", &text)]);
+    let hit = home.serve().search(json!({"query": "pump valve pressure"}))["hits"][0].take();
+    assert_eq!(hit["uri"], "doc://notes/a.md#faults");
+    assert!(hit["snippet"].as_str().unwrap().starts_with(&format!("…{sentence}")), "{hit}");
+}
+
+#[test]
 fn a_snippet_shows_front_matter_only_for_what_the_body_lacks() {
     let text =
         "---\ntitle: Fault E42\nowner: kim\n---\n# Fault E42\n\nSee **[the pump](../pump.md)**.\n";

@@ -19,6 +19,14 @@ fn toml_front_matter_gives_titles_and_tags_and_keeps_its_bytes() {
     );
     assert_eq!(home.text("hugo.md"), hugo.replace("\"old\"", "\"new\""));
     assert_eq!(home.text("zola.md"), zola.replace("authors", "tags = [\"new\"]\nauthors"));
+    for (name, text) in
+        [("c", "+++\ntags = [\n  'a', # why\n]\n+++\n"), ("u", "+++\nTags = ['a']\n+++\n")]
+    {
+        home.write(&format!("{name}.md"), text);
+    }
+    session.refusal("tag_documents", json!({"doc_ids": ["notes/c.md"], "add": ["b"]}));
+    session.tool("tag_documents", json!({"doc_ids": ["notes/u.md"], "add": ["b"]}));
+    assert_eq!(home.text("u.md"), "+++\nTags = [\"a\", \"b\"]\n+++\n");
     session.tool(
         "add_document",
         json!({"title": "Post", "content": "+++\ndraft = true\n+++\nBody\n", "tags": ["a"]}),
@@ -53,6 +61,7 @@ fn links_by_alias_and_to_blocks_read() {
         let text = session.tool("read_doc_contents", json!({"doc_id": link}));
         assert!(text.starts_with(start), "{link}: {text}");
     }
+    session.refusal("delete_document", json!({"doc_id": "[[Mia]]"}));
     assert_has(
         &session.refusal("delete_document", json!({"doc_id": "Mia"})),
         &["People/Maria Keller.md"],
@@ -67,7 +76,7 @@ fn links_by_alias_and_to_blocks_read() {
 fn a_changelog_is_not_titled_by_its_first_entry_and_titles_complete() {
     let home = Home::with(&[
         ("CHANGES.md", "# 1.41.0 (May)\nNew.\n# 1.40.0 (April)\nOld.\n"),
-        ("k.md", "# Kitchen renovation\n"),
+        ("k.md", "# 2024 Kitchen renovation\n# 1 Summary\n"),
     ]);
     let mut session = home.serve();
     assert_eq!(session.search(json!({"query": "old"}))["hits"][0]["title"], "CHANGES");

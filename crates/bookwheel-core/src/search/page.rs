@@ -1,0 +1,92 @@
+//! Turning a ranking into one page of hits.
+
+use foldhash::HashSet;
+
+use super::leaders::Unit;
+use super::rank::Ranking;
+use super::shard::At;
+use super::snippet::{Marker, Snippet};
+use super::{Hit, Search, SearchResults};
+use crate::Result;
+use crate::content::reads_as_markdown;
+use crate::index::schema::{Record, State, StoredPassage};
+
+/// In this many of the best documents, this many other passages are read.
+const DOCUMENTS_READ: usize = 5;
+const RIVALS: usize = 6;
+/// Fewer words than this stand close by chance.
+const LEAST_KEYWORDS: usize = 3;
+const LEAST_GAIN: f32 = 0.1;
+
+/// One hit for each unit that the search's offset and limit take in.
+pub(super) fn page(search: &Search, ranking: &Ranking<'_>) -> Result<SearchResults> {
+    let &Ranking { query, shards, unit, .. } = ranking;
+    let marker = Marker::new(query, &ranking.keywords.shares);
+    let may_switch = unit == Unit::Document
+        && query.phrases.is_empty()
+        && query.keywords.len() >= LEAST_KEYWORDS;
+    let (mut page, mut seen) = (SearchResults::default(), HashSet::default());
+    for at in ranking.run()? {
+        let shard = &shards[at.shard];
+        let (record, file) = (shard.segment.record_of(at.passage), at.file(shards));
+        if seen.contains(&(file, None)) {
+            continue;
+        }
+        let mut passage = shard.passage(at.passage)?;
+        let texts = [&*passage.text, &record.path, &record.title, &passage.place.trail];
+        let part = passage.place.fragment.clone().filter(|_| unit == Unit::Passage);
+        if !query.has_its_phrases_in(&texts)
+            || !seen.insert((file, part))
+            || seen.len() <= search.offset
+        {
+            continue;
+        }
+        if page.hits.len() == search.limit {
+            page.has_more = true;
+            break;
+        }
+        if may_switch && seen.len() <= DOCUMENTS_READ {
+            passage = closest(at, passage, ranking, &marker)?;
+        }
+        let snippet = snippet_of(record, &passage, &marker);
+        page.hits.push(Hit::new(shard.catalog.folder, record, &passage.place, snippet));
+    }
+    Ok(page)
+}
+
+/// BM25 favours a short passage that has the words anywhere. Another of the same document may have
+/// them in one sentence, and then that is the one to read.
+fn closest(
+    at: At,
+    ranked: StoredPassage,
+    ranking: &Ranking<'_>,
+    marker: &Marker<'_>,
+) -> Result<StoredPassage> {
+    let rivals = ranking.keywords.rivals(at, ranking.shards, RIVALS);
+    if rivals.is_empty() {
+        return Ok(ranked);
+    }
+    let shard = &ranking.shards[at.shard];
+    let title = &shard.segment.record_of(at.passage).title;
+    let (mut needed, mut best) = (marker.closeness(title, &ranked) + LEAST_GAIN, ranked);
+    for rival in rivals {
+        if needed > 1.0 {
+            break;
+        }
+        let passage = shard.passage(rival.passage)?;
+        let closeness = marker.closeness(title, &passage);
+        if closeness >= needed {
+            (needed, best) = (closeness + LEAST_GAIN, passage);
+        }
+    }
+    Ok(best)
+}
+
+fn snippet_of(record: &Record, passage: &StoredPassage, marker: &Marker<'_>) -> Snippet {
+    let text = match &record.state {
+        State::Skipped(cause) => format!("Found by name only: {cause}."),
+        State::Unconverted => "Found by name only: its text is not converted yet.".into(),
+        _ => return marker.snippet(passage, reads_as_markdown(&record.path)),
+    };
+    Snippet { text, highlights: Vec::new(), line: 1 }
+}
