@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import chart
+import errands
 import install
 import quality
 import scale
@@ -31,6 +32,7 @@ ROWS: dict[str, Callable[[Bench], Iterator[Row | Table]]] = {
     "command": speed.command,
     "read": speed.read,
     "edit": speed.edit,
+    "errands": errands.errands,
     "embed": speed.embed,
     "runtime": speed.runtime,
     "memory": speed.memory,
