@@ -118,9 +118,11 @@ impl<'a> Marker<'a> {
         matches.retain(|it| it.range.start >= heading_start || !in_body.contains(&it.term));
         let start = match best_window(&matches, prose_start) {
             // A whole sentence may spare a read.
-            Some((span, _)) => Some(last_sentence(&text[..span.start]).unwrap_or(0))
-                .filter(|sentence| span.end - sentence <= LENGTH - LEAD)
-                .unwrap_or_else(|| opening(&text, span.start)),
+            Some((span, _)) => {
+                let sentence = last_sentence(&text[..span.start]).unwrap_or(0);
+                let fits = span.end - sentence <= LENGTH - LEAD;
+                opening(&text, span.start).min(if fits { sentence } else { span.start })
+            }
             None if prose_start < text.len() => prose_start,
             None => heading_start,
         };
