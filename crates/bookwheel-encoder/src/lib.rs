@@ -1,8 +1,8 @@
 //! Turns text into tokens and tokens into one vector, with a model of the BERT family: BERT, RoBERTa
 //! or XLM-RoBERTa.
 //!
-//! The kernels are `rten`'s. Calling them directly, instead of through a general runtime, spares
-//! most passes over the activations, and takes weights in any precision from either kind of file.
+//! The kernels are `rten`'s. Calling them directly, instead of through a general runtime, starts
+//! sooner, and takes weights in any precision from a safetensors or an ONNX file.
 
 mod config;
 mod layer;

@@ -32,10 +32,11 @@ pub(crate) enum Urgency {
     Background,
 }
 
-/// Only on Linux can one thread's priority be set apart from its process's.
+/// Only on Linux can one thread's priority be set apart from its process's. It is not the lowest,
+/// since a search may wait for the batch that this thread holds.
 fn lower_priority() {
     #[cfg(target_os = "linux")]
-    let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 19);
+    let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 10);
 }
 
 /// The passages that wait for a vector.
