@@ -110,8 +110,15 @@ class Bookwheel(Product):
     def start_http(self) -> Connection:
         return HttpConnection(self.name, [*self.program(), "serve"], self.environment())
 
-    def vector_files(self) -> list[Path]:
-        return list(self.home.glob("cache/*/*/vectors/*"))
+    def vector_file(self) -> Path:
+        [file] = self.home.glob("cache/*/*/vectors/*")
+        return file
+
+    def give_vectors(self, name: str, content: bytes) -> None:
+        """Puts a file of vectors beside its index, which must be there already."""
+        [cache] = self.home.glob("cache/*/*")
+        (cache / "vectors").mkdir(exist_ok=True)
+        (cache / "vectors" / name).write_bytes(content)
 
     @contextmanager
     def settled(self) -> Iterator[Connection]:

@@ -2,7 +2,6 @@
 
 import functools
 import json
-import shutil
 import statistics
 from collections.abc import Iterator
 
@@ -114,8 +113,8 @@ def _without_descriptions(bench: Bench) -> Bookwheel:
     product = bench.new_bookwheel(folder, with_model=True)
     product.run("status")
     # Front matter is not embedded, so the corpus's own vectors serve.
-    [cache] = product.home.glob("cache/*/*")
-    shutil.copytree(bench.by_meaning.vector_files()[0].parent, cache / "vectors")
+    vectors = bench.by_meaning.vector_file()
+    product.give_vectors(vectors.name, vectors.read_bytes())
     product.index()
     return product
 

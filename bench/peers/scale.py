@@ -91,11 +91,8 @@ def quiet(bench: Bench) -> Iterator[Row]:
 
     filling = bench.new_bookwheel(bench.corpus, with_model=True)
     filling.run("status")
-    [cache], [vectors] = filling.home.glob("cache/*/*"), bench.by_meaning.vector_files()
-    (cache / "vectors").mkdir()
-    (cache / "vectors" / vectors.name).write_bytes(
-        vectors.read_bytes()[: vectors.stat().st_size // 2]
-    )
+    vectors = bench.by_meaning.vector_file()
+    filling.give_vectors(vectors.name, vectors.read_bytes()[: vectors.stat().st_size // 2])
     with filling.start() as server:
         found = [filling.search(server, it) for it in words]
     if "found by keywords only" not in found[-1].answer.text:
@@ -151,14 +148,11 @@ def _with_made_up_vectors(bench: Bench, indexed: Bookwheel) -> Bookwheel:
     sample = made_up.write([Page("a.md", "A page.")], bench.new_folder())
     real = bench.new_bookwheel(sample, with_model=True)
     real.index()
-    name = real.vector_files()[0].name
     kept = indexed.folder.with_suffix(".vectors")
-    [cache] = indexed.home.glob("cache/*/*")
     if not kept.exists():
         dataclasses.replace(indexed, model=str(made_up.model(bench.new_folder() / "model"))).index()
-        indexed.vector_files()[0].rename(kept)
-    (cache / "vectors").mkdir(exist_ok=True)
-    shutil.copy(kept, cache / "vectors" / name)
+        indexed.vector_file().rename(kept)
+    indexed.give_vectors(real.vector_file().name, kept.read_bytes())
     return dataclasses.replace(indexed, model=real.model)
 
 

@@ -37,7 +37,7 @@ impl Shelf {
         }
         let catalogs = self.catalogs(&Cancel::default())?;
         let pattern = pattern(&readings(typed).pop().map(|it| it.name).unwrap_or_default());
-        let documents = documents(&catalogs);
+        let (documents, typed) = (documents(&catalogs), &loose(typed));
         let matches = documents.par_chunks(DOCUMENTS_A_TASK).flat_map_iter(|documents| {
             let (pattern, mut matcher, mut id, mut letters) =
                 (&pattern, matcher(), String::new(), Vec::new());
@@ -47,8 +47,7 @@ impl Shelf {
                 let mut score =
                     |text| pattern.score(Utf32Str::new(text, &mut letters), &mut matcher);
                 // A title is long enough to hold scattered letters of anything.
-                let is_in_title =
-                    || !typed.is_empty() && loose(&record.title).contains(&loose(typed));
+                let is_in_title = || !typed.is_empty() && loose(&record.title).contains(typed);
                 let score = score(&id).or_else(|| is_in_title().then_some(0))?;
                 let length = if typed.is_empty() { 0 } else { id.len() };
                 Some((Reverse(score), length, Reverse(record.stamp.modified), folder, &record.path))

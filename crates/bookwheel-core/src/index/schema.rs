@@ -9,7 +9,7 @@ use tantivy::schema::{
 };
 use tantivy::{TantivyDocument, TantivyError, Term};
 
-use super::words::{fold, words};
+use super::words::folded_words;
 use crate::disk::Stamp;
 use crate::document::passages::Place;
 use crate::state::key_of;
@@ -100,7 +100,7 @@ pub(crate) fn file_key(path: &str) -> u64 {
 
 /// The same for any spelling of the same words, if there are any.
 pub(crate) fn title_key(title: &str) -> Option<u64> {
-    let words: Vec<_> = words(title).map(|word| fold(&title[word])).collect();
+    let words = folded_words(title);
     (!words.is_empty()).then(|| key_of(&[b"title", words.join(" ").as_bytes()]))
 }
 

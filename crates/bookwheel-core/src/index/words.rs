@@ -132,6 +132,10 @@ pub(crate) fn fold(word: &str) -> String {
     folded
 }
 
+pub(crate) fn folded_words(text: &str) -> Vec<String> {
+    words(text).map(|word| fold(&text[word])).collect()
+}
+
 /// A word's first term.
 pub(crate) fn stem(word: &str) -> String {
     let folded = fold(&word[..word.floor_char_boundary(MAX_WORD_BYTES)]);

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::respelling;
 use super::weights::Weights;
 use crate::index::language::Language;
-use crate::index::words::{fold, is_unspaced, parts, stem, terms, words};
+use crate::index::words::{folded_words, is_unspaced, parts, stem, terms, words};
 
 const QUOTES: [char; 6] = ['"', '“', '”', '„', '«', '»'];
 /// A query of up to this many words also scores as a phrase.
@@ -93,7 +93,7 @@ impl Query {
         let pieces: Vec<&str> = text.split(QUOTES).collect();
         let unquoted: usize = pieces.iter().step_by(2).map(|piece| words(piece).count()).sum();
         for quoted in pieces[..pieces.len() - 1].iter().skip(1).step_by(2) {
-            let phrase: Vec<String> = words(quoted).map(|word| fold(&quoted[word])).collect();
+            let phrase = folded_words(quoted);
             if phrase.is_empty() || query.phrases.contains(&phrase) {
                 continue;
             }
@@ -186,8 +186,7 @@ impl Query {
         if self.phrases.is_empty() {
             return true;
         }
-        let folded = |text: &&str| words(text).map(|word| fold(&text[word])).collect::<Vec<_>>();
-        let texts: Vec<_> = texts.iter().map(folded).collect();
+        let texts: Vec<_> = texts.iter().copied().map(folded_words).collect();
         (self.phrases.iter()).all(|phrase| {
             texts.iter().any(|text| text.windows(phrase.len()).any(|row| row == phrase))
         })
