@@ -18,7 +18,10 @@ const LARGEST_WEIGHT: u8 = 64;
 const ROUNDER: f32 = 12_582_912.0;
 const LANES: usize = 32;
 
-type Gemm = GemmExecutor<u8, i8, i32>;
+thread_local! {
+    // Making one asks the processor for its features, which is slow in a virtual machine.
+    static GEMM: GemmExecutor<u8, i8, i32> = GemmExecutor::new();
+}
 
 pub(crate) struct Linear {
     weights: PackedBMatrix<i8>,
@@ -45,7 +48,7 @@ impl Linear {
             |values: &[i8]| values.iter().map(|it| it.unsigned_abs()).max() <= Some(LARGEST_WEIGHT);
         let (weights, scales) = match tensor.as_integers()? {
             Some((values, scales)) if tensor.is_by_input && is_small(&values) => {
-                (Gemm::new().prepack_b(Matrix::from_data(shape, &values[..])), scales)
+                (GEMM.with(|gemm| gemm.prepack_b(Matrix::from_data(shape, &values[..]))), scales)
             }
             _ => quantise_weights(&tensor)?,
         };
@@ -61,8 +64,8 @@ impl Linear {
         let mut sums = Vec::with_capacity(size);
         let (a, b) = (GemmInputA::Packed(&input.values), GemmInputB::Packed(&self.weights));
         let room = &mut sums.spare_capacity_mut()[..size];
-        let sums = Gemm::new()
-            .gemm_uninit(room, a, b, GemmUninitOptions::default())
+        let sums = GEMM
+            .with(|gemm| gemm.gemm_uninit(room, a, b, GemmUninitOptions::default()))
             .map_err(unreadable)?;
         let mut outputs = Vec::with_capacity(size);
         vectorised(
@@ -91,10 +94,8 @@ fn quantise_weights(tensor: &Tensor) -> Result<(PackedBMatrix<i8>, Vec<f32>)> {
         integers.extend(row.iter().map(|value| rounded(value / scale).cast_signed()));
         scales.push(scale);
     }
-    Ok((
-        Gemm::new().prepack_b(Matrix::from_data(by_output.shape(), &integers[..]).transposed()),
-        scales,
-    ))
+    let matrix = Matrix::from_data(by_output.shape(), &integers[..]);
+    Ok((GEMM.with(|gemm| gemm.prepack_b(matrix.transposed())), scales))
 }
 
 impl Input {
@@ -117,7 +118,8 @@ impl Input {
             },
         );
         let matrix = Matrix::from_data([scales.len(), width], &bytes[..]);
-        let values = Gemm::new().prepack_a_quantized(matrix, QuantParams { zero_point: &zeros });
+        let values =
+            GEMM.with(|gemm| gemm.prepack_a_quantized(matrix, QuantParams { zero_point: &zeros }));
         Ok(Self { values: values.map_err(unreadable)?, scales })
     }
 }
