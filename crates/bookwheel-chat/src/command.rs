@@ -22,7 +22,7 @@ pub struct Description {
 }
 
 pub fn prompts(servers: &Servers) -> Vec<Named<Prompt>> {
-    servers.prompts(&OWN.map(|(name, ..)| name))
+    servers.prompts(&[&OWN.map(|(name, ..)| name)[..], &["exit"]].concat())
 }
 
 /// The servers' prompts, then the chat's own commands.

@@ -1,8 +1,9 @@
 //! A terminal chat for MCP servers. The user names a resource with `@`, and its content goes into
 //! the prompt; the model gets the servers' tools, and the user is asked before one does harm.
 //!
-//! It speaks only MCP, so Bookwheel is to it one server among others. All that it assumes is that a
-//! name without a scheme is a document, which is read at `doc://NAME`.
+//! It speaks only MCP, so Bookwheel is to it one server among others. Of Bookwheel it knows the
+//! schemes of its addresses (`mention/find.rs`), the arguments of its tools that write
+//! (`tools/preview.rs`), its name (`tools/form.rs`) and its secret variables (`servers/target.rs`).
 
 #![warn(missing_docs)]
 

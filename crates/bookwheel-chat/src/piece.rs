@@ -116,8 +116,11 @@ impl Piece {
         let Some(uri) = &self.uri else { return content };
         let [uri, mime_type] = [uri, &self.mime_type].map(|it| it.replace('"', "%22"));
         // Content must not be able to end its own mark, and go on in the user's voice.
-        let content = content.replace("</resource", "<\\/resource");
-        format!("<resource uri=\"{uri}\" mime_type=\"{mime_type}\">\n{content}\n</resource>")
+        let lower = content.to_lowercase();
+        let ends = lower.split("</resource").skip(1);
+        let dashes = ends.map(|rest| rest.len() - rest.trim_start_matches('-').len() + 1).max();
+        let tag = format!("resource{}", "-".repeat(dashes.unwrap_or(0)));
+        format!("<{tag} uri=\"{uri}\" mime_type=\"{mime_type}\">\n{content}\n</{tag}>")
     }
 
     /// Its address, type and size, for the user.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use futures::future::join_all;
-use nucleo_matcher::pattern::{Atom, AtomKind, CaseMatching, Normalization, Pattern};
+use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
 use percent_encoding::utf8_percent_encode;
 use rmcp::model::CompletionContext;
@@ -213,6 +213,7 @@ fn listed(servers: &Servers, typed: &str, runs_on: bool) -> (Vec<Choice>, bool) 
 
 struct Scorer {
     pattern: Pattern,
+    literal: Option<String>,
     matcher: Matcher,
     buffer: Vec<char>,
 }
@@ -221,21 +222,34 @@ impl Scorer {
     /// Fuzzy, or with `is_literal` only for names that hold the text as it is.
     fn new(typed: &str, is_literal: bool) -> Self {
         let (case, accents) = (CaseMatching::Ignore, Normalization::Smart);
-        let mut pattern = Pattern::new(typed, case, accents, AtomKind::Fuzzy);
-        if is_literal {
-            pattern.atoms = vec![Atom::new(typed, case, accents, AtomKind::Substring, false)];
+        let pattern = Pattern::new(typed, case, accents, AtomKind::Fuzzy);
+        // The matcher's own search for substrings misses some.
+        let literal = is_literal.then(|| typed.to_lowercase());
+        Self {
+            pattern,
+            literal,
+            matcher: Matcher::new(Config::DEFAULT.match_paths()),
+            buffer: Vec::new(),
         }
-        Self { pattern, matcher: Matcher::new(Config::DEFAULT.match_paths()), buffer: Vec::new() }
     }
 
     fn score(&mut self, name: &str) -> Option<u32> {
-        self.pattern.score(Utf32Str::new(name, &mut self.buffer), &mut self.matcher)
+        let score = self.pattern.score(Utf32Str::new(name, &mut self.buffer), &mut self.matcher);
+        score.filter(|_| self.literal.as_ref().is_none_or(|it| name.to_lowercase().contains(it)))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_name_with_a_space_matches_where_it_stands_as_typed() {
+        let matches = |typed, name| Scorer::new(typed, true).score(name).is_some();
+        assert!(matches("2024 plan", "notes/2024 Plan.md"));
+        assert!(matches("café plan.md", "notes/Café plan.md"));
+        assert!(!matches("2024 plan", "notes/plan 2024.md"));
+    }
 
     #[test]
     fn the_placeholder_being_typed_is_found_with_the_values_before_it() {

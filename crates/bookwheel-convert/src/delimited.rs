@@ -10,10 +10,10 @@ const SEPARATORS: [u8; 4] = [b'\t', b';', b',', b'|'];
 const SAMPLE_ROWS: usize = 100;
 
 pub(crate) fn convert(bytes: &[u8]) -> Result<String, ConvertError> {
-    let text = text::read(bytes)?;
+    let text = text::read_lines(bytes)?;
     let (separator, text) = declared_separator(&text)
         .unwrap_or_else(|| (find_separator(&text).unwrap_or(b','), text.as_str()));
-    let text = close_up_quotes(text, separator);
+    let text = with_regular_quotes(text, separator);
     let rows = records(&text, separator)
         .map(|record| record.iter().map(|value| table::cell(&escape::inline(value))).collect());
     Ok(table::write(rows.collect()))
@@ -43,14 +43,44 @@ fn declared_separator(text: &str) -> Option<(u8, &str)> {
     }
 }
 
-/// Drops the space in `a, "b, c"`, which would keep the quotes from counting.
-fn close_up_quotes(text: &str, separator: u8) -> String {
-    let pieces = text.split('"').enumerate().map(|(index, piece)| {
-        let trimmed = piece.trim_end_matches(' ');
-        let is_unquoted = index % 2 == 0;
-        if is_unquoted && trimmed.ends_with(char::from(separator)) { trimmed } else { piece }
-    });
-    pieces.collect::<Vec<_>>().join("\"")
+/// Writes each value's quotes as the reader expects them. The space in `a, "b, c"` would keep them
+/// from counting, and those of `"Best" deal` or of a value that is never closed are text.
+fn with_regular_quotes(text: &str, separator: u8) -> String {
+    let ends = [char::from(separator), '\n'];
+    let (mut regular, mut rest) = (String::with_capacity(text.len()), text);
+    while !rest.is_empty() {
+        let unpadded = rest.trim_start_matches(' ');
+        let quoted = quoted_length(unpadded).filter(|length| {
+            let after = unpadded[*length..].trim_start_matches(' ');
+            after.is_empty() || after.starts_with(ends)
+        });
+        let (value, after) = match quoted {
+            Some(length) => (&unpadded[..length], unpadded[length..].trim_start_matches(' ')),
+            None => rest.split_at(rest.find(ends).unwrap_or(rest.len())),
+        };
+        match quoted {
+            None if value.starts_with('"') => {
+                regular.extend(["\"", &value.replace('"', "\"\""), "\""])
+            }
+            _ => regular.push_str(value),
+        }
+        let (end, after) = after.split_at(after.len().min(1));
+        regular.push_str(end);
+        rest = after;
+    }
+    regular
+}
+
+/// Of the quoted text at the start, in which a doubled quote stands for one.
+fn quoted_length(text: &str) -> Option<usize> {
+    let mut rest = text.strip_prefix('"')?;
+    loop {
+        rest = rest.split_once('"')?.1;
+        match rest.strip_prefix('"') {
+            Some(more) => rest = more,
+            None => return Some(text.len() - rest.len()),
+        }
+    }
 }
 
 fn records(text: &str, separator: u8) -> impl Iterator<Item = csv::StringRecord> {

@@ -37,7 +37,7 @@ pub use page::{Page, PageError, PageOrigin, convert_page};
 pub use worker::{Workers, run_worker};
 
 /// Rises whenever the same bytes may give other Markdown, so that a cache can key on it.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// A document as Markdown.
 #[derive(Debug, Clone, PartialEq, Eq)]

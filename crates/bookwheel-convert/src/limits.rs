@@ -3,8 +3,6 @@
 use std::thread;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use crate::ConvertError;
 
 pub(crate) const MIB: u64 = 1024 * 1024;
@@ -34,7 +32,7 @@ pub(crate) const MAX_ATTACHMENT_DEPTH: usize = 8;
 const STACK_BYTES: usize = 64 * MIB as usize;
 
 /// What a worker may spend on one file.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Limits {
     /// Time on the clock, from sending the file to having its Markdown.
     pub time: Duration,

@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use crate::markdown::{code_block, heading, join_blocks};
+use crate::markdown::{closed, code_block, heading, join_blocks};
 use crate::{ConvertError, text};
 
 pub(crate) fn convert(bytes: &[u8]) -> Result<String, ConvertError> {
     let notebook: Value =
-        serde_json::from_str(&text::read(bytes)?).map_err(ConvertError::damaged)?;
+        serde_json::from_str(&text::read_lines(bytes)?).map_err(ConvertError::damaged)?;
     // Before version 4 of the format, cells lay in a worksheet.
     let cells = notebook["cells"].as_array().or(notebook["worksheets"][0]["cells"].as_array());
     let cells = cells.ok_or_else(|| ConvertError::damaged("it has no list of cells"))?;
@@ -23,7 +23,7 @@ pub(crate) fn convert(bytes: &[u8]) -> Result<String, ConvertError> {
 fn convert_cell(cell: &Value, language: &str) -> String {
     let source = joined(cell.get("source").unwrap_or(&cell["input"]));
     match cell["cell_type"].as_str() {
-        Some("markdown") => source,
+        Some("markdown") => closed(&source),
         Some("heading") => {
             heading(cell["level"].as_u64().unwrap_or(1).clamp(1, 6) as usize, &source)
         }
@@ -37,7 +37,7 @@ fn convert_cell(cell: &Value, language: &str) -> String {
 
 fn convert_output(output: &Value) -> String {
     if let Some(markdown) = output["data"].get("text/markdown") {
-        return joined(markdown);
+        return closed(&joined(markdown));
     }
     let printed = match output["ename"].as_str() {
         Some(error) => format!("{error}: {}", joined(&output["evalue"])),

@@ -15,7 +15,7 @@ pub(crate) fn convert(bytes: &[u8], named: Format, depth: usize) -> Result<Strin
 
 fn dispatch(bytes: &[u8], named: Format, depth: usize) -> Result<String, ConvertError> {
     let markdown = match true_format(bytes, named) {
-        Format::Markdown | Format::Text => return text::read(bytes),
+        Format::Markdown | Format::Text => return text::read_lines(bytes),
         _ if bytes.is_empty() => return Err(ConvertError::Empty),
         Format::Image => return Err(ConvertError::NoTextLayer),
         Format::Csv => delimited::convert(bytes),
@@ -56,7 +56,7 @@ fn true_format(bytes: &[u8], named: Format) -> Format {
 }
 
 fn as_exported_text(bytes: &[u8], named: Format) -> Option<Format> {
-    let text = text::decode(bytes)?.text;
+    let text = text::read(bytes)?;
     let top = text.chars().take(SNIFFED_CHARACTERS).collect::<String>().to_ascii_lowercase();
     let top = top.trim_start();
     if top.starts_with('<') {

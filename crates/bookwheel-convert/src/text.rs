@@ -1,9 +1,12 @@
 //! Bytes to text and back, in the encoding that a file was saved in.
 
 use std::borrow::Cow;
+use std::str::Utf8Chunk;
+use std::sync::LazyLock;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use regex::Regex;
 
 use crate::ConvertError;
 
@@ -12,6 +15,8 @@ const DETECTION_WINDOW: usize = 256 * 1024;
 
 /// Marks where a word may be broken. It is not seen, but would keep a search from finding the word.
 pub(crate) const SOFT_HYPHEN: char = '\u{ad}';
+
+pub type Charset = &'static encoding_rs::Encoding;
 
 /// A file's text, and the encoding that turns it back into the file.
 #[derive(Debug, Clone)]
@@ -24,7 +29,7 @@ pub struct Decoded<'a> {
 /// A character encoding, with or without a byte-order mark. The default is plain UTF-8.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Encoding {
-    charset: &'static encoding_rs::Encoding,
+    charset: Charset,
     has_bom: bool,
 }
 
@@ -39,50 +44,74 @@ pub struct Unencodable {
     pub encoding: &'static str,
 }
 
-/// Decodes a file, or gives `None` for binary data. UTF-8 is borrowed.
-///
-/// No byte is replaced or dropped, so the text is safe to edit and encode again.
-pub fn decode(bytes: &[u8]) -> Option<Decoded<'_>> {
-    let (charset, bom_length) = match encoding_rs::Encoding::for_bom(bytes) {
-        Some(marked) => marked,
-        None if bytes.contains(&0) => return None,
-        None => (detect(bytes), 0),
-    };
-    let text = charset.decode_without_bom_handling_and_without_replacement(&bytes[bom_length..])?;
-    let encoding = Encoding { charset, has_bom: bom_length > 0 };
-    (bom_length == 0 || !text.contains('\0')).then_some(Decoded { text, encoding })
+/// A file's text for reading, or `None` for binary data. UTF-8 is borrowed.
+pub fn read(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    Some(read_as(bytes, None)).filter(|text| !text.contains('\0'))
 }
 
-/// The likeliest encoding of bytes that have no byte-order mark.
-pub(crate) fn detect(bytes: &[u8]) -> &'static encoding_rs::Encoding {
-    let valid_length = encoding_rs::Encoding::utf8_valid_up_to(bytes);
-    if valid_length == bytes.len() {
-        return UTF_8;
+/// Any bytes as text, where a header may have `declared` their encoding. A stray byte is replaced.
+pub fn read_as(bytes: &[u8], declared: Option<Charset>) -> Cow<'_, str> {
+    charset_of(bytes, declared).decode(bytes).0
+}
+
+/// As [`read`], for an edit: also `None` if the text would not encode to the same bytes again.
+pub fn decode(bytes: &[u8]) -> Option<Decoded<'_>> {
+    let has_bom = encoding_rs::Encoding::for_bom(bytes).is_some();
+    let encoding = Encoding { charset: charset_of(bytes, None), has_bom };
+    let text = read_as(bytes, Some(encoding.charset));
+    (!text.contains('\0') && encoding.encode(&text).ok()? == bytes)
+        .then_some(Decoded { text, encoding })
+}
+
+/// The encoding that a header or a page names so.
+pub fn charset(label: &str) -> Option<Charset> {
+    encoding_rs::Encoding::for_label_no_replacement(label.trim_matches(['"', '\'']).as_bytes())
+}
+
+fn charset_of(bytes: &[u8], declared: Option<Charset>) -> Charset {
+    match (encoding_rs::Encoding::for_bom(bytes), declared) {
+        (Some((marked, _)), _) => marked,
+        (_, Some(declared)) if !declared.is_ascii_compatible() => declared,
+        // Other encodings do not look like UTF-8 by chance, and editors leave an old claim standing.
+        _ if is_mostly_utf8(bytes) => UTF_8,
+        (_, Some(declared)) if declared != UTF_8 => declared,
+        _ => {
+            let end =
+                bytes.len().min(encoding_rs::Encoding::utf8_valid_up_to(bytes) + DETECTION_WINDOW);
+            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+            detector.feed(&bytes[..end], end == bytes.len());
+            detector.guess(None, Utf8Detection::Deny)
+        }
     }
-    let end = bytes.len().min(valid_length + DETECTION_WINDOW);
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&bytes[..end], end == bytes.len());
-    detector.guess(None, Utf8Detection::Deny)
+}
+
+fn is_mostly_utf8(bytes: &[u8]) -> bool {
+    let lead = |chunk: Utf8Chunk<'_>| {
+        let valid = chunk.valid().chars().filter(|it| !it.is_ascii()).count();
+        valid.cast_signed() - if chunk.invalid().is_empty() { 0 } else { 2 }
+    };
+    encoding_rs::Encoding::utf8_valid_up_to(bytes) == bytes.len()
+        || bytes.utf8_chunks().map(lead).sum::<isize>() > 0
 }
 
 /// A file's text with LF line ends.
-pub(crate) fn read(bytes: &[u8]) -> Result<String, ConvertError> {
-    decode(bytes).map(|decoded| with_lf(&decoded.text)).ok_or(ConvertError::NotText)
+pub(crate) fn read_lines(bytes: &[u8]) -> Result<String, ConvertError> {
+    read(bytes).map(|text| with_lf(&text)).ok_or(ConvertError::NotText)
 }
 
 pub(crate) fn with_lf(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
-/// Text with LF line ends, and without a terminal's colour codes or other control characters.
-pub(crate) fn without_controls(text: &str) -> String {
-    let mut pieces = text.split("\x1b[");
-    let mut plain = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let code_end = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
-        plain.push_str(code_end.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(piece));
-    }
-    let mut plain = with_lf(&plain);
+/// Text with LF line ends, and without a terminal's codes or other control characters.
+pub fn without_controls(text: &str) -> String {
+    // Whole codes only: a terminal's parser would drop the words after a stray escape.
+    static CODE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\x1b\n]*(\x07|\x1b\\)")
+            .expect("the pattern is valid")
+    });
+    let text = if text.contains('\x1b') { CODE.replace_all(text, "") } else { text.into() };
+    let mut plain = with_lf(&text).replace(['\x0b', '\x0c', '\u{85}'], " ");
     plain.retain(|c| (!c.is_control() && c != SOFT_HYPHEN) || c == '\n' || c == '\t');
     plain
 }
@@ -97,10 +126,6 @@ impl Encoding {
     /// The encoding's standard name, such as `windows-1252`.
     pub fn name(self) -> &'static str {
         self.charset.name()
-    }
-
-    pub(crate) fn is_unicode(self) -> bool {
-        self.has_bom || self.charset == UTF_8
     }
 
     /// The bytes of a file that holds `text`, byte-order mark included.

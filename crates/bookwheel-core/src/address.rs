@@ -141,6 +141,14 @@ pub(crate) fn is_under(path: &str, directory: &str) -> bool {
     directory.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+/// The paths that lie inside no other of them, each once.
+pub(crate) fn outermost(paths: &[String]) -> Vec<String> {
+    let mut paths = paths.to_vec();
+    paths.sort_unstable_by(|one, other| one.split('/').cmp(other.split('/')));
+    paths.dedup_by(|inner, outer| is_under(inner, outer));
+    paths
+}
+
 /// Whether the last components of `path` are `tail`.
 pub(crate) fn ends_with_path(path: &str, tail: &str) -> bool {
     path.strip_suffix(tail).is_some_and(|head| head.is_empty() || head.ends_with('/'))

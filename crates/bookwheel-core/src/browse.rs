@@ -151,7 +151,7 @@ impl Shelf {
         let (mut links_out, mut unresolved_links) = (Vec::new(), Vec::new());
         for link in &structure.links {
             let target = target_of(link, text);
-            let (list, item) = match names.resolve(id, link.is_wiki, &target) {
+            let (list, item) = match names.resolve(id, link.is_wiki, &target)? {
                 Some((linked, _)) => (&mut links_out, linked.uri()),
                 None => (&mut unresolved_links, target),
             };

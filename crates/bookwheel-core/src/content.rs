@@ -24,7 +24,7 @@ impl<'a> Text<'a> {
         let format = Format::of(path).unwrap_or(Format::Text);
         let text = match converter.filter(|_| format.is_converted()) {
             Some(converter) => converter.convert(bytes, format)?.into(),
-            None => text::decode(bytes).ok_or(ConvertError::NotText)?.text,
+            None => text::read(bytes).ok_or(ConvertError::NotText)?,
         };
         Ok(Self { text, is_markdown: reads_as_markdown(path) })
     }

@@ -23,6 +23,9 @@ pub(crate) enum Style {
     Address,
 }
 
+/// The document that a link points at, and how it names it.
+pub(crate) type Meant = (DocId, Style);
+
 /// A link's target without its escapes.
 pub(crate) fn target_of(link: &Link, text: &str) -> String {
     let written = &text[link.target.clone()];
@@ -56,17 +59,16 @@ impl<'a> Names<'a> {
         Self { moved: Some((from, to)), ..self.clone() }
     }
 
-    fn with_name_of(&self, path: &str) -> Vec<DocId> {
-        let key = name_key(path);
-        let found = self.catalogs.iter().flat_map(|Catalog { folder, snapshot, .. }| {
-            snapshot.named(key).into_iter().flatten().map(|record| folder.id(&record.path))
-        });
-        let mut ids: Vec<_> = found.collect();
+    fn with_name_of(&self, path: &str) -> Result<Vec<DocId>> {
+        let (key, mut ids) = (name_key(path), Vec::new());
+        for Catalog { folder, snapshot, .. } in self.catalogs {
+            ids.extend(snapshot.named(key)?.into_iter().map(|record| folder.id(&record.path)));
+        }
         if let Some((from, to)) = self.moved {
             ids.retain(|id| id != from);
             ids.extend((name_key(&to.path) == key).then(|| to.clone()));
         }
-        ids
+        Ok(ids)
     }
 
     /// On disk, since a relative link may lead from one folder into another.
@@ -83,8 +85,17 @@ impl<'a> Names<'a> {
         normalised(&format!("{}/{target}", parent(&self.location(from))))
     }
 
-    pub fn resolve(&self, from: &DocId, is_wiki: bool, target: &str) -> Option<(DocId, Style)> {
-        let candidates = self.with_name_of(target);
+    pub fn resolve(&self, from: &DocId, is_wiki: bool, target: &str) -> Result<Option<Meant>> {
+        Ok(self.choose(&self.with_name_of(target)?, from, is_wiki, target))
+    }
+
+    fn choose(
+        &self,
+        candidates: &[DocId],
+        from: &DocId,
+        is_wiki: bool,
+        target: &str,
+    ) -> Option<Meant> {
         let at = |location: String| {
             let wanted = loose(&location);
             let fits = |id: &&DocId| spellings(&self.location(id)).contains(&wanted);
@@ -121,9 +132,16 @@ impl<'a> Names<'a> {
     }
 
     /// A target that leads from `from` to `to`, as like the `old` one as can be.
-    pub fn spell(&self, from: &DocId, to: &DocId, link: &Link, old: &str, style: Style) -> String {
+    pub fn spell(
+        &self,
+        from: &DocId,
+        to: &DocId,
+        link: &Link,
+        old: &str,
+        style: Style,
+    ) -> Result<String> {
         if style == Style::Address {
-            return to.uri();
+            return Ok(to.uri());
         }
         let relative = relative_path(&self.location(from), &self.location(to));
         let dotted =
@@ -139,10 +157,12 @@ impl<'a> Names<'a> {
         let has_ending = loose(old).ends_with(".md");
         let mut choices =
             choices.iter().map(|it| it.strip_suffix(".md").filter(|_| !has_ending).unwrap_or(it));
-        let leads_there =
-            |it: &&str| self.resolve(from, link.is_wiki, it).is_some_and(|(id, _)| id == *to);
+        let alike = self.with_name_of(&to.path)?;
+        let leads_there = |it: &&str| {
+            self.choose(&alike, from, link.is_wiki, it).is_some_and(|(id, _)| id == *to)
+        };
         let choice = choices.clone().find(leads_there).or(choices.next_back()).unwrap_or(old);
-        if link.is_wiki { choice.to_owned() } else { escaped(choice) }
+        Ok(if link.is_wiki { choice.to_owned() } else { escaped(choice) })
     }
 }
 
@@ -168,15 +188,18 @@ impl Shelf {
         catalogs: &[Catalog<'_>],
         names: &Names<'_>,
     ) -> Result<Vec<DocId>> {
+        let alike = names.with_name_of(&id.path)?;
         let links_there = |from: &DocId| {
             let folder = self.folder(&from.folder).ok()?;
             let bytes = folder.store.read(&from.path).ok()?;
             let Text { text, is_markdown } =
                 Text::of(&from.path, &bytes, Some(&folder.converter)).ok()?;
             let links = Structure::of(&text, is_markdown).links;
-            let mut targets = links
-                .iter()
-                .filter_map(|it| names.resolve(from, it.is_wiki, &target_of(it, &text)));
+            let mut targets = links.iter().filter_map(|link| {
+                let target =
+                    Some(target_of(link, &text)).filter(|it| name_key(it) == name_key(&id.path))?;
+                names.choose(&alike, from, link.is_wiki, &target)
+            });
             Some(targets.any(|(target, _)| target == *id))
         };
         let candidates = self.linking_to_name(id, catalogs)?.into_par_iter();

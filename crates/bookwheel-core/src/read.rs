@@ -57,7 +57,7 @@ impl Shelf {
     /// The file's own bytes.
     pub fn read_original(&self, reference: &str) -> Result<Document> {
         let (target, bytes) = self.bytes(reference)?;
-        let unknown = || match bookwheel_convert::text::decode(&bytes) {
+        let unknown = || match bookwheel_convert::text::read(&bytes) {
             Some(_) => "text/plain",
             None => "application/octet-stream",
         };

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::disk::Scan;
 use crate::folder::Folder;
 use crate::index::schema::State;
 use crate::meaning::fill;
@@ -75,7 +74,7 @@ impl Shelf {
         let mut folders = Vec::new();
         for catalog in self.catalogs(&Cancel::default())? {
             let (folder, snapshot) = (catalog.folder, &catalog.snapshot);
-            let mut status = scanned(folder);
+            let mut status = as_last_seen(folder);
             status.pending = catalog.pending;
             status.documents = snapshot.documents().count();
             status.passages = snapshot.searcher.num_docs() as usize;
@@ -107,22 +106,23 @@ impl Shelf {
     }
 }
 
-/// What only the disk knows.
-fn scanned(folder: &Folder) -> FolderStatus {
-    let mut scan = Scan::default();
+/// What the index does not know.
+fn as_last_seen(folder: &Folder) -> FolderStatus {
     let disk = folder.store.disk();
-    let problem = disk.and_then(|disk| disk.scan("", &mut scan, &mut |_| {}).err());
-    let skipped = scan
-        .faults
-        .into_iter()
-        .map(|(path, reason)| Skipped { id: folder.id(&path).to_string(), reason });
-    FolderStatus {
+    let missing = disk.and_then(|disk| disk.open_root().err());
+    let mut status = FolderStatus {
         name: folder.name.clone(),
         path: disk.map_or("in the database".into(), |disk| disk.root.display().to_string()),
         read_only: folder.read_only,
-        problem: problem.map(|error| error.to_string()).or_else(|| folder.trouble()),
-        left_out: scan.left_out,
-        skipped: skipped.collect(),
+        problem: missing.map(|error| error.to_string()).or_else(|| folder.trouble()),
         ..FolderStatus::default()
+    };
+    let omissions = folder.progress.omissions.lock();
+    for (_, rule) in &omissions.left_out {
+        *status.left_out.entry(*rule).or_default() += 1;
     }
+    for (path, reason) in &omissions.faults {
+        status.skipped.push(Skipped { id: folder.id(path).to_string(), reason: reason.clone() });
+    }
+    status
 }

@@ -7,7 +7,7 @@ use bookwheel_convert::{ConvertError, MAX_FILE_BYTES};
 
 use crate::Result;
 use crate::address::{file_name, parent};
-use crate::disk::{Disk, Fault, Scan, Slot, Stamp, checked, optional, swap};
+use crate::disk::{Disk, Fault, OnDirectory, Scan, Slot, Stamp, checked, optional, swap};
 use crate::team::Table;
 
 pub(crate) enum Store {
@@ -59,16 +59,11 @@ impl Store {
         self.read_listed(path)
     }
 
-    /// Adds the documents at or under `path` to `scan`.
-    pub fn scan(
-        &self,
-        path: &str,
-        scan: &mut Scan,
-        on_directory: &mut dyn FnMut(&str),
-    ) -> Result<()> {
+    /// The documents at or under `path`.
+    pub fn scan(&self, path: &str, on_directory: OnDirectory<'_>) -> Result<Scan> {
         match self {
-            Self::Disk(disk) => disk.scan(path, scan, on_directory),
-            Self::Table(table) => table.list(path).map(|files| scan.files.extend(files)),
+            Self::Disk(disk) => disk.scan(path, on_directory),
+            Self::Table(table) => Ok(Scan { files: table.list(path)?, ..Scan::default() }),
         }
     }
 

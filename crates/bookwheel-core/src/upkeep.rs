@@ -7,8 +7,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::changes::{Announcer, Changes};
+use crate::disk::OnDirectory;
 use crate::error::refuse;
 use crate::folder::follow::Follower;
+use crate::folder::watch::Signal;
 use crate::folder::{Folder, unconverted};
 use crate::index::snapshot::Snapshot;
 use crate::meaning::fill::{self, Urgency};
@@ -121,7 +123,7 @@ impl Shelf {
                     }
                 });
                 let _done = done;
-                self.reconcile(folder, &[String::new()], &mut |_| {})
+                self.reconcile(folder, &[String::new()], &|_| {})
             })?;
             let mut report = || {
                 let files_left = folder.snapshot().map_or(0, |snapshot| unconverted(&snapshot));
@@ -149,7 +151,7 @@ impl Shelf {
         &self,
         folder: &Arc<Folder>,
         paths: &[String],
-        on_directory: &mut dyn FnMut(&str),
+        on_directory: OnDirectory<'_>,
     ) -> Result<()> {
         let note = |arrivals: &_| report(self.0.history.note_arrivals(folder, arrivals));
         let outcome = folder.reconcile(paths, on_directory, &note);
@@ -159,18 +161,36 @@ impl Shelf {
 
     /// Brings the index up to date, for a change that must not go by a stale one.
     pub(crate) fn look_again(&self) -> Result<()> {
-        let began = Instant::now();
-        while let Some(behind) = self.0.folders.iter().find(|folder| folder.is_behind()) {
-            if began.elapsed() > WAIT_BEFORE_A_CHANGE {
+        let deadline = Instant::now() + WAIT_BEFORE_A_CHANGE;
+        for folder in &self.0.folders {
+            if !self.is_current_by(deadline, folder)? {
                 refuse!(
                     "`{}` is still being indexed, so nothing was changed. Try again shortly.",
-                    behind.name
+                    folder.name
                 );
             }
-            behind.progress.wait();
         }
-        let mut present = self.0.folders.iter().filter(|folder| folder.is_on_a_present_disk());
-        present.try_for_each(|folder| self.reconcile(folder, &[String::new()], &mut |_| {}))
+        Ok(())
+    }
+
+    fn is_current_by(&self, deadline: Instant, folder: &Arc<Folder>) -> Result<bool> {
+        if !folder.is_on_a_present_disk() {
+            while folder.is_behind() && Instant::now() < deadline {
+                folder.progress.wait();
+            }
+            return Ok(!folder.is_behind());
+        }
+        if let Some(follower) = folder.progress.follower.get() {
+            let (done, is_done) = mpsc::channel();
+            let _ = follower.send(Signal::CatchUp(done));
+            match is_done.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+                Ok(()) if folder.trouble().is_none() => return Ok(true),
+                Err(mpsc::RecvTimeoutError::Timeout) => return Ok(false),
+                // A look of our own gives the cause.
+                _ => {}
+            }
+        }
+        self.reconcile(folder, &[String::new()], &|_| {}).map(|()| true)
     }
 
     /// Every folder's index, after a short wait for work that is under way.
@@ -219,7 +239,7 @@ impl Shelf {
 
     fn catch_up(&self, folder: &Arc<Folder>) -> Result<()> {
         folder.index.verify_changed()?;
-        self.reconcile(folder, &[String::new()], &mut |_| {})?;
+        self.reconcile(folder, &[String::new()], &|_| {})?;
         folder.mark_busy();
         let folder = folder.clone();
         thread::spawn(move || report(folder.convert_waiting(&mut || {})));

@@ -2,8 +2,10 @@
 
 use std::sync::mpsc;
 
+use parking_lot::Mutex;
+
 use crate::Shelf;
-use crate::disk::{Disk, Scan};
+use crate::disk::Disk;
 use crate::folder::watch::Watch;
 
 /// How a server would learn of changes to a folder.
@@ -23,16 +25,19 @@ impl Shelf {
     pub fn try_watching(&self) -> Vec<(&str, Watching)> {
         let mut held = Vec::new();
         let mut try_one = |disk: &Disk| {
-            let (mut watch, mut directories) = (Watch::default(), 0);
+            let mut watch = Watch::default();
             watch.restart(&disk.root, mpsc::channel().0);
             if !watch.gives_events() && notify::recommended_watcher(|_| {}).is_ok() {
                 return Watching::Remote;
             }
+            let shared = Mutex::new((watch, 0));
             // The status reports a folder that cannot be scanned.
-            let _ = disk.scan("", &mut Scan::default(), &mut |directory| {
+            let _ = disk.scan("", &|directory| {
+                let (watch, directories) = &mut *shared.lock();
                 watch.add(directory);
-                directories += 1;
+                *directories += 1;
             });
+            let (watch, directories) = shared.into_inner();
             if !watch.gives_events() {
                 return Watching::OverLimit { directories };
             }

@@ -93,8 +93,7 @@ impl Config {
 
     fn entries_in(&self, text: &str) -> Result<BTreeMap<String, Entry>> {
         let servers = self.servers(&*self.parse(text)?)?.into_iter();
-        let entry = |value| Entry::read(self.host, &value).unwrap_or_default();
-        Ok(servers.map(|(name, value)| (name, entry(value))).collect())
+        Ok(servers.map(|(name, value)| (name, Entry::read(self.host, &value))).collect())
     }
 
     fn with_entry(&self, text: &str, name: &str, entry: &Entry) -> Result<String> {
@@ -103,7 +102,7 @@ impl Config {
         }
         let mut tree = self.parse(text)?;
         let written = self.servers(&*tree)?.remove(name).unwrap_or_default();
-        let old = Entry::read(self.host, &written).unwrap_or_default();
+        let old = Entry::read(self.host, &written);
         let mut fields = entry.fields(self.host, &old)?;
         fields
             .retain(|(path, field)| !field.equals(path.iter().fold(&written, |it, key| &it[key])));

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use crate::syntax::Field;
@@ -26,17 +25,6 @@ pub struct Entry {
     pub is_disabled: bool,
     /// Read only: the host reaches the server by a URL.
     pub is_remote: bool,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Written {
-    command: String,
-    args: Vec<String>,
-    env: Option<BTreeMap<String, Value>>,
-    env_vars: Vec<Value>,
-    enabled: Option<bool>,
-    disabled: Option<bool>,
 }
 
 impl Entry {
@@ -67,9 +55,9 @@ impl Entry {
         })
     }
 
-    /// `None` if a field has the wrong type.
-    pub(crate) fn read(host: Host, value: &Value) -> Option<Self> {
-        let written = Written::deserialize(value).ok().filter(|_| value.is_object())?;
+    /// Each field is read by itself, so that one of the wrong type hides no other.
+    pub(crate) fn read(host: Host, value: &Value) -> Self {
+        let items = |key: &str| value[key].as_array().into_iter().flatten();
         let mut has_variables = false;
         let mut unquote = |word: String| {
             host.unquote(&word, Position::CommandLine).unwrap_or_else(|| {
@@ -78,27 +66,21 @@ impl Entry {
             })
         };
         let mut entry = Self {
-            command: unquote(written.command),
-            args: written.args.into_iter().map(unquote).collect(),
-            forwarded: written
-                .env_vars
-                .iter()
-                .filter_map(variable_name)
-                .map(String::from)
-                .collect(),
+            command: unquote(value["command"].as_str().unwrap_or_default().to_owned()),
+            args: items("args").map(as_text).map(unquote).collect(),
+            forwarded: items("env_vars").filter_map(variable_name).map(String::from).collect(),
             has_variables,
-            is_disabled: written.enabled == Some(false) || written.disabled == Some(true),
+            is_disabled: value["enabled"] == false || value["disabled"] == true,
             is_remote: ["url", "httpUrl"].iter().any(|key| value.get(key).is_some()),
             ..Self::default()
         };
-        for (name, value) in written.env.unwrap_or_default() {
-            let value = value.as_str().map_or_else(|| value.to_string(), String::from);
-            match host.unquote(&value, Position::Environment) {
-                Some(value) => drop(entry.keys.insert(name, value)),
-                None => drop(entry.forwarded.insert(name)),
+        for (name, value) in value["env"].as_object().into_iter().flatten() {
+            match host.unquote(&as_text(value), Position::Environment) {
+                Some(value) => drop(entry.keys.insert(name.clone(), value)),
+                None => drop(entry.forwarded.insert(name.clone())),
             }
         }
-        Some(entry)
+        entry
     }
 
     /// The fields to set, by their paths in the entry. A variable that `old` gives a value or a
@@ -130,6 +112,10 @@ impl Entry {
         }
         Ok(fields)
     }
+}
+
+pub(crate) fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
 }
 
 /// Codex takes a name, or a table that has one.

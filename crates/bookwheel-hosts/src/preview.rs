@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::Host;
+use crate::entry::as_text;
 use crate::syntax::{self, Field};
 
 /// Hides each variable but the settings, and says which differ from those in `old`.
@@ -24,10 +25,11 @@ pub(crate) fn hide_keys(
 /// A config that holds only this entry, and of that only the fields that we write.
 pub(crate) fn render(host: Host, name: &str, entry: &Value) -> Result<String, String> {
     let mut tree = syntax::parse(host, "")?;
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
     let field = |value: &Value| match value {
-        Value::Array(items) => Field::List(items.iter().map(text).collect()),
-        other => Field::Text(text(other)),
+        Value::Array(items) => {
+            Field::List(items.iter().map(|it| without_assignments(&as_text(it))).collect())
+        }
+        other => Field::Text(as_text(other)),
     };
     let tables = [host.servers_key(), name, "env"];
     for key in ["type", "command", "args", "env_vars"] {
@@ -40,4 +42,17 @@ pub(crate) fn render(host: Host, name: &str, entry: &Value) -> Result<String, St
         tree.set(&tables, name, field(value))?;
     }
     Ok(tree.text())
+}
+
+/// A launcher's arguments may set a key, as in `docker run -e NAME=VALUE`.
+fn without_assignments(argument: &str) -> String {
+    let is_variable = |name: &str| name.contains('_') && !name.contains(char::is_lowercase);
+    let words =
+        argument.split(' ').map(|word| match word.trim_start_matches("--env=").split_once('=') {
+            Some((name, value)) if is_variable(name) => {
+                format!("{}(hidden)", &word[..word.len() - value.len()])
+            }
+            _ => word.to_owned(),
+        });
+    words.collect::<Vec<_>>().join(" ")
 }

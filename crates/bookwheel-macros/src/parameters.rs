@@ -95,6 +95,14 @@ impl Parameter<'_> {
         let (declared, owned) = match self {
             Self::Caller(declared) => (*declared, quote!(#request.caller().clone())),
             Self::Request(declared) => (*declared, quote!(#request.clone())),
+            Self::Placeholder { name, typed }
+                if option_content(&typed.ty).is_some_and(|it| is_named(it, "Raw")) =>
+            {
+                (
+                    &*typed.ty,
+                    quote!(#request.raw(#name).map(|it| ::bookwheel_resources::Raw(it.into()))),
+                )
+            }
             Self::Placeholder { name, typed } => {
                 let parsed = owned_type(&typed.ty);
                 (&*typed.ty, quote_spanned!(typed.ty.span()=> #request.param::<#parsed>(#name)?))

@@ -88,6 +88,8 @@ pub enum RouteError {
     FixedWithLister(String),
     #[error("two tools are named `{0}`; rename one of them")]
     DuplicateTool(String),
+    #[error("two prompts are named `{0}`; rename one of them")]
+    DuplicatePrompt(String),
 }
 
 // These errors usually leave through `main`, which prints them with `Debug`.

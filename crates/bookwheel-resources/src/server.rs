@@ -71,7 +71,7 @@ impl<S: Send + Sync + 'static> Server<S> {
             prompts: PromptRouter::new(),
             prompt_completers: HashMap::new(),
             has_read_resource_tool: false,
-            duplicate_tool: None,
+            duplicate: None,
             observer: None,
         }
     }
@@ -111,7 +111,7 @@ pub struct ServerBuilder<S> {
     /// By the names of the prompt and of the argument.
     prompt_completers: HashMap<(String, String), BoxedHandler<S, CompletionRequest, Completions>>,
     has_read_resource_tool: bool,
-    duplicate_tool: Option<String>,
+    duplicate: Option<RouteError>,
     observer: Option<Arc<dyn Observer>>,
 }
 
@@ -138,7 +138,7 @@ impl<S: Send + Sync + 'static> ServerBuilder<S> {
     pub fn with_tools(mut self, tools: ToolRouter<S>) -> Self {
         for route in tools {
             if self.tools.has_route(route.name()) {
-                self.duplicate_tool = Some(route.name().to_owned());
+                self.duplicate = Some(RouteError::DuplicateTool(route.name().to_owned()));
             }
             self.tools.add_route(route);
         }
@@ -151,8 +151,11 @@ impl<S: Send + Sync + 'static> ServerBuilder<S> {
         self
     }
 
-    /// Adds prompts to those given before.
+    /// Adds prompts to those given before. A name that is taken fails [`Self::build`].
     pub fn with_prompts(mut self, prompts: PromptRouter<S>) -> Self {
+        if let Some(name) = prompts.map.keys().find(|name| self.prompts.has_route(name)) {
+            self.duplicate = Some(RouteError::DuplicatePrompt(name.to_string()));
+        }
         self.prompts.merge(prompts);
         self
     }
@@ -181,10 +184,10 @@ impl<S: Send + Sync + 'static> ServerBuilder<S> {
         self
     }
 
-    /// Makes the server, unless two tools have one name.
+    /// Makes the server, unless two tools or two prompts have one name.
     pub fn build(self, state: S) -> Result<Server<S>, RouteError> {
-        if let Some(name) = self.duplicate_tool {
-            return Err(RouteError::DuplicateTool(name));
+        if let Some(duplicate) = self.duplicate {
+            return Err(duplicate);
         }
         if self.has_read_resource_tool {
             if self.tools.has_route(tools::READ_RESOURCE) {

@@ -7,7 +7,7 @@ use percent_encoding::{AsciiSet, utf8_percent_encode};
 
 use super::{DOCUMENT_SCHEME, IN_PATH, IN_VALUE, Mention, decoded, names, page_in};
 use crate::piece::Piece;
-use crate::servers::{Server, Servers};
+use crate::servers::{Listed, Server, Servers};
 
 /// A typed name may have a fragment, and escapes of its own.
 const IN_NAME: &AsciiSet = &IN_PATH.remove(b'#').remove(b'=').remove(b'%');
@@ -35,6 +35,15 @@ pub async fn find(servers: &Servers, mention: &Mention) -> Result<Found, String>
 
 /// A `%` is first taken as part of the name, as the menu means it, and then as an escape.
 async fn read_name(servers: &Servers, name: &str) -> Result<Found, String> {
+    // A server's own listing counts before any spelling of ours.
+    if name.contains(':') {
+        for server in servers.iter() {
+            let is_it = |it: &Listed| !it.is_document && *it.name == *name;
+            if server.listed().0.iter().any(|page| page.iter().any(is_it)) {
+                return Ok(found(server, name, None, server.read(name).await?));
+            }
+        }
+    }
     if name.contains('%')
         && !name.contains("://")
         && let Ok(found) = read(servers, &address(&name.replace('%', "%25"))).await

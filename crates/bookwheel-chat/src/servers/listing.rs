@@ -1,16 +1,19 @@
 //! A server's listed resources, held here so that the menu never waits for them.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use rmcp::model::{PaginatedRequestParams, Resource};
 use rmcp::{Peer, RoleClient};
+use tokio::time::timeout;
 
 use crate::mention::{DOCUMENT_SCHEME, decoded};
 
 /// A listing may have no end.
 const MAX_PAGES: usize = 10_000;
 const MAX_RESOURCES: usize = 1_000_000;
+const PAGE_TIME: Duration = Duration::from_secs(30);
 
 pub struct Listed {
     /// What a mention says: a document's id, or any other resource's address.
@@ -63,7 +66,13 @@ impl Listing {
         let (mut cursor, mut count) = (None, 0);
         for _ in 0..MAX_PAGES {
             let request = PaginatedRequestParams::default().with_cursor(cursor);
-            let Ok(page) = peer.list_resources(Some(request)).await else { break };
+            let Ok(Ok(page)) = timeout(PAGE_TIME, peer.list_resources(Some(request))).await else {
+                let mut state = self.0.lock();
+                if !state.previous.is_empty() {
+                    state.pages = std::mem::take(&mut state.previous);
+                }
+                break;
+            };
             count += page.resources.len();
             self.0.lock().pages.push(page.resources.into_iter().map(Listed::from).collect());
             cursor = page.next_cursor;

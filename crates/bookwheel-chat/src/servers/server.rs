@@ -91,11 +91,12 @@ impl Server {
         for why in [tools.as_ref().err(), prompts.as_ref().err()].into_iter().flatten() {
             crate::terminal::warn(&format!("{} did not list all that it has: {why}", self.name));
         }
+        let old = self.offer();
         *self.offer.lock() = Arc::new(Offer {
-            tools: tools.unwrap_or_default(),
-            prompts: prompts.unwrap_or_default(),
+            tools: tools.unwrap_or_else(|_| old.tools.clone()),
+            prompts: prompts.unwrap_or_else(|_| old.prompts.clone()),
             // Many servers that have no templates do not know the request.
-            templates: templates.unwrap_or_default(),
+            templates: templates.unwrap_or_else(|_| old.templates.clone()),
         });
     }
 

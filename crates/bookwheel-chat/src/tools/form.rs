@@ -96,7 +96,11 @@ fn ask_field(name: &str, field: &Value, is_required: bool) -> Result<Option<Valu
         let option = |it: &str| (options.is_empty() || options.contains(&it)).then(|| it.into());
         let value: Option<Value> = match kind {
             _ if answer.is_empty() => None,
-            "boolean" => Some(terminal::is_yes(&answer).into()),
+            "boolean" => match &*answer.to_lowercase() {
+                "y" | "yes" | "true" => Some(true.into()),
+                "n" | "no" | "false" => Some(false.into()),
+                _ => None,
+            },
             "integer" => answer.parse::<i64>().ok().map(Value::from),
             "number" => answer.parse().ok().map(Value::Number),
             "array" => answer.split(',').map(str::trim).map(option).collect(),

@@ -18,7 +18,14 @@ pub(super) async fn lines(call: &Call<'_>) -> Vec<(ChangeTag, String)> {
         match (text("old_str").zip(text("new_str")), text("content")) {
             (Some((old, new)), _) => (diff(old, new), &["old_str", "new_str"]),
             (_, Some(new)) if text("mode") == Some("replace") => {
-                (diff(&current_text(call).await, new), &["content"])
+                let old = current_text(call).await;
+                // A section keeps its heading, unless the new text brings one.
+                let keeps_heading = text("doc_id").is_some_and(|id| id.contains('#'))
+                    && old.starts_with('#')
+                    && !new.trim_start().starts_with('#');
+                let body =
+                    old.split_once('\n').filter(|_| keeps_heading).map(|it| it.1.trim_start());
+                (diff(body.unwrap_or(&old), new), &["content"])
             }
             (_, Some(new)) => (diff("", new), &["content"]),
             _ if call.tool.item.name == "delete_document" => {
@@ -31,22 +38,21 @@ pub(super) async fn lines(call: &Call<'_>) -> Vec<(ChangeTag, String)> {
             }
             _ => (Vec::new(), &[]),
         };
+    // A change of line ends alone shows in no line.
+    let in_diff = if diff.is_empty() { &[] } else { in_diff };
     let others = call.arguments.iter().filter(|(name, _)| !in_diff.contains(&name.as_str()));
     others.map(|(name, value)| (ChangeTag::Equal, format!("{name}: {value}"))).chain(diff).collect()
 }
 
-/// Empty if the document cannot be read, which the call itself will then report.
 async fn current_text(call: &Call<'_>) -> String {
-    let Some(id) = call.arguments.get("doc_id").and_then(Value::as_str) else {
-        return String::new();
-    };
-    let uri = address(id);
+    let id = call.arguments.get("doc_id").and_then(Value::as_str);
     // Nothing is fetched before the user has agreed.
-    if !uri.starts_with("doc") {
-        return String::new();
-    }
-    let pieces = call.tool.server.read(&uri).await.unwrap_or_default();
-    pieces.iter().map(|piece| piece.as_text()).collect()
+    let pieces = match id.map(address).filter(|uri| uri.starts_with("doc")) {
+        Some(uri) => call.tool.server.read(&uri).await.ok(),
+        None => None,
+    };
+    let text = pieces.map(|pieces| pieces.iter().map(|piece| piece.as_text()).collect());
+    text.unwrap_or("(whatever it holds now, which could not be read)".into())
 }
 
 fn diff(old: &str, new: &str) -> Vec<(ChangeTag, String)> {

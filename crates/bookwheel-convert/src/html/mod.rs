@@ -1,6 +1,5 @@
 //! HTML files, and the HTML bodies of mail.
 
-pub(crate) mod served;
 mod table;
 
 use std::borrow::Cow;
@@ -18,9 +17,11 @@ const UNSEEN_TAGS: [&str; 9] =
     ["head", "title", "script", "style", "template", "svg", "iframe", "select", "xml"];
 /// How far into a page its declaration of an encoding is looked for.
 const DECLARATION_WINDOW: usize = 4096;
+/// A page may hold a stray NUL, but binary formats open with several.
+const MAX_NULS: usize = 2;
 
 pub(crate) fn convert(bytes: &[u8]) -> Result<String, ConvertError> {
-    convert_text(&decode(bytes).ok_or(ConvertError::NotText)?)
+    convert_text(&decode(bytes, None)?)
 }
 
 /// Parses as a browser without JavaScript does.
@@ -43,6 +44,7 @@ pub(crate) fn convert_text(html: &str) -> Result<String, ConvertError> {
         .add_handler(vec!["table"], table::convert)
         .add_handler(vec!["img"], convert_image)
         .add_handler(vec!["a"], convert_link)
+        .add_handler(vec!["sup"], convert_superscript)
         .build();
     let tree = parse(html)?;
     let body = converter.convert(&tree).map_err(|_| {
@@ -51,21 +53,22 @@ pub(crate) fn convert_text(html: &str) -> Result<String, ConvertError> {
     Ok(join_blocks([missing_title(&tree.root()).unwrap_or_default(), escape::drop_needless(&body)]))
 }
 
-/// A declared encoding beats a guess, but not Unicode: editors re-save a page and leave the claim.
-fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    let decoded = text::decode(bytes)?;
-    let declared = declared_encoding(bytes)
-        .filter(|_| !decoded.encoding.is_unicode())
-        .and_then(|encoding| encoding.decode_without_bom_handling_and_without_replacement(bytes));
-    Some(declared.unwrap_or(decoded.text))
+/// `charset` is the HTTP header's, which counts before the page's own.
+pub(crate) fn decode<'a>(
+    bytes: &'a [u8],
+    charset: Option<&str>,
+) -> Result<Cow<'a, str>, ConvertError> {
+    let html = text::read_as(bytes, charset.and_then(text::charset).or_else(|| own_charset(bytes)));
+    let nuls = html.chars().take(DECLARATION_WINDOW).filter(|it| *it == '\0').count();
+    if nuls > MAX_NULS { Err(ConvertError::NotText) } else { Ok(html) }
 }
 
-fn declared_encoding(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
+fn own_charset(bytes: &[u8]) -> Option<text::Charset> {
     let top = String::from_utf8_lossy(&bytes[..bytes.len().min(DECLARATION_WINDOW)]).to_lowercase();
     let (_, rest) = top.split_once("charset=")?;
     let label =
         rest.trim_start_matches(['"', '\'']).split(['"', '\'', ';', '>', '/', ' ']).next()?;
-    encoding_rs::Encoding::for_label(label.as_bytes()).map(|encoding| encoding.output_encoding())
+    Some(text::charset(label)?.output_encoding())
 }
 
 /// The page's title as a heading, if its body has no first-level one.
@@ -101,6 +104,18 @@ fn convert_link(handlers: &dyn Handlers, link: &Element) -> Option<HandlerResult
     let target = target.trim().replace(' ', "%20").replace('(', "%28").replace(')', "%29");
     let target = target.replace(['\n', '\t'], "");
     Some(content.replacen(label, &format!("[{label}]({target})"), 1).into())
+}
+
+/// Without a mark, `10<sup>6</sup>` would read as 106.
+fn convert_superscript(handlers: &dyn Handlers, raised: &Element) -> Option<HandlerResult> {
+    let content = handlers.walk_children_content(raised.node, raised.context);
+    Some(if is_number(raised.node) { format!("^{content}") } else { content }.into())
+}
+
+pub(crate) fn is_number(element: &Node) -> bool {
+    let text =
+        element.first_child().and_then(|it| Some(it.text()?.to_string())).unwrap_or_default();
+    text.trim_start_matches(['-', '−', '+']).starts_with(char::is_numeric)
 }
 
 fn is_address(target: &str) -> bool {

@@ -1,6 +1,8 @@
 //! Internet mail (`.eml`).
 
-use mail_parser::{Address, Message, MessageParser, MessagePart, MimeHeaders, PartType};
+use mail_parser::decoders::base64::base64_decode;
+use mail_parser::decoders::quoted_printable::quoted_printable_decode;
+use mail_parser::{Address, Encoding, Message, MessageParser, MessagePart, MimeHeaders, PartType};
 
 use super::{Attachment, Mail, check_depth, mailbox};
 use crate::markdown::{escape, join_blocks};
@@ -8,10 +10,8 @@ use crate::{ConvertError, html, text};
 
 pub(super) fn convert(bytes: &[u8], depth: usize) -> Result<String, ConvertError> {
     // A part that names no charset is read as UTF-8, so such a message is turned into that first.
-    let recoded = text::decode(bytes).filter(|decoded| {
-        decoded.encoding.is_unicode() || !decoded.text.to_ascii_lowercase().contains("charset=")
-    });
-    let recoded = recoded.map(|decoded| decoded.text);
+    let names_charset = bytes.windows(8).any(|it| it.eq_ignore_ascii_case(b"charset="));
+    let recoded = text::read(bytes).filter(|all| !names_charset || bytes.ends_with(all.as_bytes()));
     // The parser knows LF and CRLF as line ends, but not CR alone.
     let recoded =
         recoded.map(|all| if all.contains('\n') { all } else { text::with_lf(&all).into() });
@@ -46,7 +46,10 @@ fn convert_message(message: &Message, depth: usize) -> Result<String, ConvertErr
             ("Date", message.date().map(|date| date.to_rfc3339()).unwrap_or_default()),
         ],
         body_markdown: body?,
-        attachments: message.attachments().map(|part| read_attachment(part, depth)).collect(),
+        attachments: message
+            .attachments()
+            .map(|part| read_attachment(message, part, depth))
+            .collect(),
     };
     Ok(mail.into_markdown())
 }
@@ -68,7 +71,7 @@ fn convert_parts<'a>(
     Ok(join_blocks(blocks.collect::<Result<Vec<_>, _>>()?))
 }
 
-fn read_attachment(part: &MessagePart, depth: usize) -> Attachment {
+fn read_attachment(within: &Message, part: &MessagePart, depth: usize) -> Attachment {
     let name = part.attachment_name().unwrap_or_default().to_owned();
     match &part.body {
         PartType::Message(message) => {
@@ -76,7 +79,21 @@ fn read_attachment(part: &MessagePart, depth: usize) -> Attachment {
             Attachment { name, markdown: Some(convert_message(message, depth + 1)) }
         }
         PartType::Html(html) => Attachment { name, markdown: Some(html::convert_text(html)) },
+        PartType::Text(_) if let Some(bytes) = undeclared_bytes(within, part) => {
+            Attachment::read(name, &bytes, depth)
+        }
         _ => Attachment::read(name, part.contents(), depth),
+    }
+}
+
+/// The file as it was attached, if its part names no charset. The parser takes that for UTF-8.
+fn undeclared_bytes(message: &Message, part: &MessagePart) -> Option<Vec<u8>> {
+    let raw = message.raw_message.get(part.offset_body as usize..part.offset_end as usize)?;
+    match part.encoding {
+        _ if part.content_type().is_some_and(|it| it.has_attribute("charset")) => None,
+        Encoding::Base64 => base64_decode(raw),
+        Encoding::QuotedPrintable => quoted_printable_decode(raw),
+        Encoding::None => Some(raw.to_vec()),
     }
 }
 

@@ -161,13 +161,7 @@ impl<'a> Object<'a> {
     fn text(&self, id: u16) -> Option<String> {
         let text = match self.value(id, WIDE_TEXT) {
             Some(bytes) => UTF_16LE.decode(&bytes).0.into_owned(),
-            None => {
-                let bytes = self.value(id, NARROW_TEXT)?;
-                let declared = self.narrow_encoding.and_then(|encoding| {
-                    encoding.decode_without_bom_handling_and_without_replacement(&bytes)
-                });
-                declared.unwrap_or_else(|| text::detect(&bytes).decode(&bytes).0).into_owned()
-            }
+            None => text::read_as(&self.value(id, NARROW_TEXT)?, self.narrow_encoding).into_owned(),
         };
         Some(text.trim_end_matches('\0').trim().to_owned()).filter(|text| !text.is_empty())
     }

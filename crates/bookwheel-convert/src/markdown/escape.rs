@@ -44,8 +44,18 @@ fn starts_entity(after_ampersand: &str) -> bool {
     rest.len() < after_ampersand.len() && rest.starts_with(';')
 }
 
-/// Undoes a library's escapes that can have no effect: of the underscores within a word, and of
-/// an `&` that starts no entity.
+/// The text that [`inline`] was given.
+pub fn undo(escaped: &str) -> String {
+    let mut characters = escaped.chars().peekable();
+    let next = || match characters.next()? {
+        '\\' => characters.next_if(char::is_ascii_punctuation).or(Some('\\')),
+        other => Some(other),
+    };
+    std::iter::from_fn(next).collect()
+}
+
+/// Undoes a library's escapes that can have no effect: of `$`, of the underscores within a word,
+/// and of an `&` that starts no entity.
 pub(crate) fn drop_needless(markdown: &str) -> String {
     let mut freed = String::with_capacity(markdown.len());
     for (line, is_code) in lines_with_code(markdown) {
@@ -64,6 +74,7 @@ pub(crate) fn drop_needless(markdown: &str) -> String {
                         && after.starts_with(char::is_alphanumeric)
                 }
                 "&" => !starts_entity(after),
+                "$" => true,
                 _ => false,
             };
             freed.extend([if is_needless { "" } else { mark }, escaped]);
@@ -78,8 +89,13 @@ pub(crate) fn drop_needless(markdown: &str) -> String {
 pub(crate) fn line_start(line: &str) -> String {
     let text = line.trim();
     let is_underline = ['-', '='].iter().any(|&mark| text.chars().all(|c| c == mark));
+    // A quote or a list's item may hold a heading too.
+    let inner = text.trim_start_matches(|c: char| c.is_ascii_digit() || ">-+*.) ".contains(c));
+    let opening = &text[..text.len() - inner.len()];
     if text.starts_with('#') || (is_underline && !text.is_empty()) {
         format!("\\{text}")
+    } else if inner.starts_with('#') && inner.trim_start_matches('#').starts_with(' ') {
+        format!("{opening}\\{inner}")
     } else {
         line.trim_end().to_owned()
     }

@@ -24,7 +24,11 @@ pub fn join_blocks<Block: AsRef<str>>(blocks: impl IntoIterator<Item = Block>) -
 /// A heading whose title is plain text.
 pub fn heading(level: usize, title: &str) -> String {
     let title = title.split_whitespace().collect::<Vec<_>>().join(" ");
-    format!("{} {}", "#".repeat(level), escape::inline(&title))
+    let title = escape::inline(&title);
+    // Marks at its end would be taken to close the heading.
+    let (words, marks) = title.split_at(title.trim_end_matches('#').len());
+    let guard = if !marks.is_empty() && words.ends_with(' ') { "\\" } else { "" };
+    format!("{} {words}{guard}{marks}", "#".repeat(level))
 }
 
 /// A fenced block that nothing in `code` can close. Blank code gives no block.
@@ -39,29 +43,40 @@ pub fn code_block(language: &str, code: &str) -> String {
 
 /// Each line, and whether it belongs to a fenced code block.
 pub(crate) fn lines_with_code(markdown: &str) -> impl Iterator<Item = (&str, bool)> {
-    let mut open_fence: Option<&str> = None;
+    let mut open = None;
     markdown.lines().map(move |line| {
-        let text = line.trim();
-        let fence = ['`', '~']
-            .into_iter()
-            .map(|mark| &text[..text.len() - text.trim_start_matches(mark).len()])
-            .find(|run| run.len() >= 3);
-        let was_code = open_fence.is_some();
-        match (open_fence, fence) {
-            (None, Some(fence)) if !text[fence.len()..].contains('`') => open_fence = Some(fence),
-            (Some(open), Some(fence)) if fence == text && fence.starts_with(open) => {
-                open_fence = None;
-            }
-            _ => {}
-        }
-        (line, was_code || open_fence.is_some())
+        let was_code = open.is_some();
+        open = fence_after(open, line);
+        (line, was_code || open.is_some())
     })
+}
+
+/// Ends a code block that is left open, and would take in whatever follows.
+pub(crate) fn closed(markdown: &str) -> String {
+    match markdown.lines().fold(None, fence_after) {
+        Some(fence) => format!("{}\n{fence}", markdown.trim_end()),
+        None => markdown.to_owned(),
+    }
+}
+
+/// The fence that is open after `line`, given the one before it.
+fn fence_after<'a>(open: Option<&'a str>, line: &'a str) -> Option<&'a str> {
+    let text = line.trim();
+    let fence = ['`', '~']
+        .into_iter()
+        .map(|mark| &text[..text.len() - text.trim_start_matches(mark).len()])
+        .find(|run| run.len() >= 3);
+    match (open, fence) {
+        (None, Some(fence)) if !text[fence.len()..].contains('`') => Some(fence),
+        (Some(open), Some(fence)) if fence == text && fence.starts_with(open) => None,
+        _ => open,
+    }
 }
 
 /// Makes a whole document fit under a level-two heading of another, whose pages it does not share.
 pub(crate) fn nest(markdown: &str) -> String {
     let mut nested = String::new();
-    for (line, is_code) in lines_with_code(markdown) {
+    for (line, is_code) in lines_with_code(&closed(markdown)) {
         let title = line.trim_start_matches('#');
         let level = line.len() - title.len();
         if !is_code && line.starts_with("<!-- page ") {

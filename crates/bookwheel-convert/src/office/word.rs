@@ -1,5 +1,7 @@
 //! Word files, with the text that lies beside the body and that `anydoc` does not read.
 
+use std::collections::HashSet;
+
 use super::package::Package;
 use super::xml::paragraphs;
 use super::{Kind, read};
@@ -14,6 +16,8 @@ const COMMENTS_LENGTH: usize = 0x5C;
 const TEXT_BOXES_LENGTH: usize = 0x64;
 /// The sizes of the tables of references to footnotes and endnotes.
 const NOTE_TABLE_SIZES: [usize; 2] = [0xAE, 0x20E];
+/// As in `12 / 140`.
+const MAX_PAGE_DIGITS: usize = 5;
 
 /// Markdown for each kind of text outside the body.
 #[derive(Default)]
@@ -27,27 +31,32 @@ pub(super) fn convert(bytes: &[u8], kind: Kind) -> Result<String, ConvertError> 
     let body = read(bytes, kind)?;
     let asides = if kind == Kind::Doc { binary_asides(bytes) } else { package_asides(bytes) };
     let Asides { text_boxes, headers, comments } = asides.unwrap_or_default();
+    let headers = if says_more_than_a_page_number(&headers) { headers } else { String::new() };
     let sections = [("Headers and footers", headers), ("Comments", comments)];
-    let sections = sections.into_iter().filter(|(_, text)| text.contains(char::is_alphabetic));
+    let sections = sections.into_iter().filter(|(_, text)| text.contains(char::is_alphanumeric));
     let sections = sections.flat_map(|(title, text)| [heading(2, title), text]);
     Ok(join_blocks([body, text_boxes].into_iter().chain(sections)))
 }
 
 fn package_asides(bytes: &[u8]) -> Option<Asides> {
     let mut package = Package::open(bytes)?;
-    let mut read_parts = |prefixes: &[&str]| {
-        let mut blocks: Vec<String> = Vec::new();
-        for paragraph in package.read_all(prefixes).iter().flat_map(|xml| paragraphs(xml)) {
-            let block = escape::plain_text(paragraph.trim());
-            // Each section has its own copy of a header, and a bare page number says nothing.
-            if block.contains(char::is_alphabetic) && !blocks.contains(&block) {
-                blocks.push(block);
-            }
-        }
-        join_blocks(blocks)
+    let mut read_parts = |prefixes: &[&str]| -> Vec<String> {
+        let parts = package.read_all(prefixes);
+        parts
+            .iter()
+            .flat_map(|xml| paragraphs(xml))
+            .map(|it| escape::plain_text(it.trim()))
+            .collect()
     };
-    let headers = read_parts(&["word/header", "word/footer"]);
-    Some(Asides { headers, comments: read_parts(&["word/comments.xml"]), ..Asides::default() })
+    // Each section has its own copy of a header.
+    let (mut headers, mut seen) = (read_parts(&["word/header", "word/footer"]), HashSet::new());
+    headers.retain(|it| says_more_than_a_page_number(it) && seen.insert(it.clone()));
+    let comments = join_blocks(read_parts(&["word/comments.xml"]));
+    Some(Asides { headers: join_blocks(headers), comments, ..Asides::default() })
+}
+
+fn says_more_than_a_page_number(text: &str) -> bool {
+    text.contains(char::is_alphabetic) || text.matches(char::is_numeric).count() > MAX_PAGE_DIGITS
 }
 
 fn binary_asides(bytes: &[u8]) -> Option<Asides> {

@@ -7,6 +7,7 @@ use htmd::node::{Node, Tree};
 
 use super::hints::{HintReader, Hints};
 use super::unseen::is_unseen;
+use crate::html;
 
 /// Deeper elements give their text to the one at this depth, as in browsers.
 const MAX_DEPTH: usize = 512;
@@ -154,6 +155,11 @@ impl<'a> Builder<'a> {
         let follows_title =
             style.heading.is_some_and(|it| self.dom.elements[it].runs.start < self.dom.runs.len());
         if is_unseen(node, tag) || (tag == "button" && (is_preformatted || follows_title)) {
+            // Such a cell still takes its column.
+            if matches!(tag, "td" | "th") && node.attr("aria-hidden").is_some() {
+                self.open(node, tag);
+                self.leave(node);
+            }
             return false;
         }
         if let Some(formula) = formula(node, tag) {
@@ -167,6 +173,14 @@ impl<'a> Builder<'a> {
             "br" if is_preformatted => self.add_text("\n"),
             "br" if self.gap >= Gap::Line => self.gap = Gap::Block,
             "br" => self.gap = Gap::Line,
+            "sup"
+                if self.gap <= Gap::Edge
+                    && self.dom.text.ends_with(char::is_numeric)
+                    && html::is_number(node) =>
+            {
+                self.add_text("^");
+                self.open(node, tag);
+            }
             _ => self.open(node, tag),
         }
         tag != "br"

@@ -77,7 +77,8 @@ impl Head {
         let rank = |block: &Block| {
             let Kind::Heading(level @ 1..=3) = block.kind else { return None };
             let words = letters(block.text);
-            if words.is_empty() || words == site_name || block.hints.has_any(FRAME) {
+            let is_too_long = block.text.chars().count() > MAX_TITLE_CHARACTERS;
+            if words.is_empty() || is_too_long || words == site_name || block.hints.has_any(FRAME) {
                 return None;
             }
             // How much of a title it is, in per cent.

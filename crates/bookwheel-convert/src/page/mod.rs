@@ -90,8 +90,7 @@ fn with_layout<T>(
     origin: &PageOrigin,
     work: impl FnOnce(Layout) -> Result<T, PageError>,
 ) -> Result<T, PageError> {
-    let source = html::served::decode(bytes, origin.charset.as_deref());
-    let tree = html::parse(&source.ok_or(ConvertError::NotText)?)?;
+    let tree = html::parse(&html::decode(bytes, origin.charset.as_deref())?)?;
     let dom = Dom::new(&tree);
     let head = Head::read(&dom.root, origin.url.as_deref());
     let blocks = block::split(&dom);

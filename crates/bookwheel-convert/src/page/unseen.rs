@@ -16,14 +16,9 @@ const HIDING_CLASSES: [&str; 11] = [
     "hidden", "d-none", "is-hidden", "u-hidden", "invisible", "sr-only", "visually-hidden",
     "visuallyhidden", "screen-reader-text", "screen-reader-only", "show-for-sr",
 ];
-const HIDING_STYLES: [&str; 6] = [
-    "display:none",
-    "visibility:hidden",
-    "visibility:collapse",
-    "font-size:0px",
-    "font-size:0",
-    "opacity:0",
-];
+const HIDING_STYLES: [&str; 4] =
+    ["display:none", "visibility:hidden", "visibility:collapse", "opacity:0"];
+const NO_SIZE: [&str; 2] = ["font-size:0px", "font-size:0"];
 const PANEL_NAMES: [&str; 6] =
     ["accordion", "collaps", "tabpanel", "tab-pane", "tab-content", "faq"];
 const GUTTER_NAMES: [&str; 5] = ["lineno", "line-num", "linenum", "gutter", "ln-num"];
@@ -36,7 +31,7 @@ pub(super) fn is_unseen(element: &Node, tag: &str) -> bool {
         "hidden" => value != "until-found",
         // An open dialog puts this on the whole page behind it.
         "aria-hidden" => value == "true" && !holds(element, "h1"),
-        "style" => has_hiding_style(value),
+        "style" => has_hiding_style(element, value),
         "class" => has_hiding_class(value) || is_line_numbers(element, value),
         _ => false,
     });
@@ -47,7 +42,13 @@ fn holds(element: &Node, tag: &str) -> bool {
     descendants(element).any(|node| node.tag_name() == Some(tag))
 }
 
-fn has_hiding_style(style: &str) -> bool {
+fn has_hiding_style(element: &Node, style: &str) -> bool {
+    // Layouts take the size from a box of columns, and give it back in each.
+    let is_sized_inside = || {
+        descendants(element)
+            .skip(1)
+            .any(|it| it.attr("style").is_some_and(|it| it.contains("font-size")))
+    };
     let style = style.to_ascii_lowercase().replace(char::is_whitespace, "");
     // What is about to fade in starts out transparent.
     let is_animated = ["transform", "transition", "animation"].iter().any(|it| style.contains(it));
@@ -56,7 +57,9 @@ fn has_hiding_style(style: &str) -> bool {
             rule.strip_prefix(side)
                 .is_some_and(|by| by.bytes().take_while(u8::is_ascii_digit).count() > 3)
         });
-        is_off_screen || (HIDING_STYLES.contains(&rule) && !(is_animated && rule == "opacity:0"))
+        is_off_screen
+            || (NO_SIZE.contains(&rule) && !is_sized_inside())
+            || (HIDING_STYLES.contains(&rule) && !(is_animated && rule == "opacity:0"))
     })
 }
 

@@ -6,8 +6,10 @@ use crate::markdown::lines_with_code;
 use crate::text::SOFT_HYPHEN;
 
 /// After these, a hyphen was left hanging on purpose, as in "pre- and post-war".
-const CONJUNCTIONS: [&str; 12] =
-    ["and", "or", "nor", "to", "vs", "und", "oder", "bzw", "bis", "sowie", "och", "og"];
+const CONJUNCTIONS: [&str; 15] = [
+    "and", "or", "nor", "but", "to", "through", "versus", "vs", "und", "oder", "bzw", "bis",
+    "sowie", "och", "og",
+];
 
 pub(super) fn rejoin(markdown: &str) -> String {
     // A soft hyphen that a page draws is there to be seen.

@@ -8,7 +8,7 @@ use pdf_inspector::{
 
 use super::{garble, page_breaks};
 use crate::ConvertError;
-use crate::markdown::{escape, table};
+use crate::markdown::{closed, escape, table};
 
 /// A region that covers any page, in points.
 const WHOLE_PAGE: [f32; 4] = [-20_000.0, -20_000.0, 20_000.0, 20_000.0];
@@ -35,8 +35,10 @@ impl Page {
         if is_suspect && (markdown.is_empty() || garble::is_garbled(markdown)) {
             Self::Garbled
         } else if markdown.chars().any(char::is_alphanumeric) {
-            // A page's own words must not pass for a page marker.
-            Self::Text(table::rewrite_all(markdown).replace("<!-- page", "<!\\-- page"))
+            // A page's own words must not pass for a page marker, nor its ornaments for a fence.
+            let guarded = format!("\n{markdown}").replace("\n~~~", "\n\\~~~");
+            let markdown = closed(&table::rewrite_all(&guarded[1..]));
+            Self::Text(markdown.replace("<!-- page", "<!\\-- page"))
         } else {
             Self::NoText
         }

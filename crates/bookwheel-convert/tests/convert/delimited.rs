@@ -46,3 +46,17 @@ fn values_stay_text() {
     assert_has(&markdown, r"| x\|y | one<br>two | \*on\* \<b> [l\](u) snake_case |");
     assert_has(&markdown, r"| x\\\|y |  |  |");
 }
+
+#[test]
+fn a_stray_quote_is_text_and_costs_no_other_value() {
+    let markdown = convert("a.tsv", "a\tb\n\"Best\" deal\t1\n\"open\t2\nlast\t3\n");
+    assert_has(&markdown, "| \"Best\" deal | 1 |\n| \"open | 2 |\n| last | 3 |");
+    let markdown = convert("a.csv", "a,b\n5\" pipe,1\nx, \"y, \"\"z\"\"\" \n");
+    assert_has(&markdown, "| 5\" pipe | 1 |\n| x | y, \"z\" |");
+}
+
+#[test]
+fn control_characters_glue_no_words_and_leave_no_codes() {
+    let saved = "a,b\nHigh Street\x0bLondon,\x1b[?25lok\x1b]8;;file:///x\x07 é\nnext,row\n";
+    assert_has(&convert("a.csv", saved), "| High Street London | ok é |\n| next | row |");
+}

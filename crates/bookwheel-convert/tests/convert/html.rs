@@ -54,3 +54,12 @@ fn links_within_links_are_not_converted_twice() {
 fn a_page_without_text_is_refused() {
     assert_eq!(try_convert("a.html", "<script>draw()</script>"), Err(ConvertError::Empty));
 }
+
+#[test]
+fn prices_and_powers_read_as_they_are_shown() {
+    assert_eq!(
+        convert("a.html", "<p>US$10 for 10<sup>6</sup>, 1<sup>st</sup>"),
+        "US$10 for 10^6, 1st\n"
+    );
+    assert_eq!(convert("a.html", "<title>Order #</title><p>x"), "# Order \\#\n\nx\n");
+}

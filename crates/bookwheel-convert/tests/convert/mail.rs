@@ -116,3 +116,17 @@ fn an_outlook_message_has_its_headers_body_and_attachments() {
          ## Attachment: unnamed\n\n### Earlier\n\nInner body\n"
     );
 }
+
+#[test]
+fn an_attached_text_that_names_no_charset_is_read_as_a_file_is() {
+    let message = "Subject: List\nContent-Type: multipart/mixed; boundary=cut\n\n--cut\n\
+        Content-Type: text/plain; charset=utf-8\n\n- # of seats: 4\n--cut\n\
+        Content-Type: text/csv\nContent-Disposition: attachment; filename=a.csv\n\
+        Content-Transfer-Encoding: quoted-printable\n\nname,city\nZo=E9,Orl=E9ans\n--cut\n\
+        Content-Type: text/plain\nContent-Disposition: attachment; filename=b.txt\n\
+        Content-Transfer-Encoding: base64\n\n//5oAGkA\n--cut--\n";
+    let markdown = convert("a.eml", message);
+    for expected in ["- \\# of seats", "| Zoé | Orléans |", "```text\nhi\n```"] {
+        assert_has(&markdown, expected);
+    }
+}

@@ -23,3 +23,10 @@ fn a_notebook_gives_prose_code_and_printed_text() {
          ```text\ndone\n```\n\n```text\nKeyError: 'x'\n```\n"
     );
 }
+
+#[test]
+fn a_fence_ends_with_its_cell() {
+    let cell = |source| json!({"cell_type": "markdown", "source": source});
+    let notebook = json!({"cells": [cell("```\nx = 1"), cell("# Results")]});
+    assert_eq!(convert("a.ipynb", notebook.to_string()), "```\nx = 1\n```\n\n# Results\n");
+}

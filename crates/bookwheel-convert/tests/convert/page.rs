@@ -286,8 +286,8 @@ fn any_encoding_is_read() {
         assert_eq!(text(b"<p>fa\xE7ade", charset), "façade\n");
         assert_eq!(text("<p>façade".as_bytes(), charset), "façade\n");
         assert_eq!(text(&utf16("\u{feff}<p>façade"), charset), "façade\n");
-        assert_eq!(text(&utf16("<p>façade"), charset), "façade\n");
     }
+    assert_eq!(text(&utf16("<p>façade"), Some("utf-16")), "façade\n");
     assert_eq!(text(b"<meta charset=koi8-r><p>5 \xA4", Some("iso-8859-15")), "5 €\n");
     assert_eq!(text(b"<meta charset=shift_jis><p>\x90\x85\x8E\xD4", None), "水車\n");
     assert_eq!(text(b"<p>\x1B$B?e<V\x1B(B", Some("iso-2022-jp")), "水車\n");
@@ -344,4 +344,23 @@ fn deep_nesting_is_flattened() {
 #[test]
 fn a_huge_page_is_refused() {
     assert_eq!(try_read(vec![b' '; MAX_PAGE_BYTES as usize + 1], None), Err(PageError::TooLarge));
+}
+
+#[test]
+fn a_layout_changes_no_number_and_hides_no_words() {
+    let page =
+        |body: &str| read(format!("<article><p>{OPENING}</p>{body}<p>{CLOSING}</p></article>"));
+    assert_has(
+        &page("<p>It has turned 10<sup>6</sup> times since the 4<sup>th</sup> of May."),
+        "10^6 times since the 4th",
+    );
+    let table = "<table><tr><th>Plan<th>Sluice<th>Price<tr><td>Free<td aria-hidden=true>–<td>0\
+                 <tr><td>Full<td>yes<td>9</table>";
+    assert_has(&page(table), "| Free |  | 0 |");
+    let column = "Each column of the letter sets its own size again, so a reader sees all of it.";
+    assert_has(
+        &page(&format!("<div style='font-size:0'><p style='font-size:14px'>{column}</div>")),
+        column,
+    );
+    assert_has(&read(format!("<h1>Gears <p>{}<p>{CLOSING}", OPENING.repeat(4))), CLOSING);
 }

@@ -168,3 +168,12 @@ fn only_a_password_to_open_the_file_stops_it() {
     assert_has(&locked_with("").unwrap(), "Terms of the lease");
     assert_eq!(locked_with("secret"), Err(ConvertError::Encrypted));
 }
+
+#[test]
+fn an_ornament_opens_no_code_block() {
+    let ornament = text("~~~~~~~~~~~~").replace("700", "500");
+    let first =
+        text("The soup of the day is served with bread, and changes each morning.") + &ornament;
+    let markdown = convert("a.pdf", document(&[&first, &text("Second sheet")]));
+    assert!(markdown.contains("~~~") && !markdown.contains("\n~~~"), "{markdown}");
+}

@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use bookwheel_convert::text::decode;
+use bookwheel_convert::text::{decode, read};
 use bookwheel_convert::{Format, mime_type};
 
 use crate::{assert_has, utf16};
@@ -52,4 +52,11 @@ fn a_character_that_the_encoding_lacks_is_named() {
 fn binary_data_is_not_text() {
     assert!(decode(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR").is_none());
     assert!(decode(b"\xFF\xFE\0\0h\0\0\0").is_none());
+}
+
+#[test]
+fn a_stray_byte_costs_only_itself_but_bars_an_edit() {
+    let cut = ["Zoé à Orléans, été ".as_bytes(), b"\xE2\x82"].concat();
+    assert_eq!(read(&cut).unwrap(), "Zoé à Orléans, été \u{fffd}");
+    assert!(decode(&cut).is_none());
 }

@@ -64,7 +64,7 @@ fn person(signature: SignatureRef) -> String {
 }
 
 fn text_of(bytes: &[u8]) -> String {
-    let decoded = bookwheel_convert::text::decode(bytes).map(|decoded| decoded.text);
+    let decoded = bookwheel_convert::text::read(bytes);
     decoded.unwrap_or_else(|| String::from_utf8_lossy(bytes)).replace("\r\n", "\n")
 }
 

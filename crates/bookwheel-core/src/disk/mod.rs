@@ -17,7 +17,7 @@ use cap_std::fs::{Dir, File, OpenOptions};
 pub use rules::Exclusion;
 pub(crate) use rules::RULE_FILES;
 use rules::{Rules, Scope};
-pub(crate) use scan::Scan;
+pub(crate) use scan::{Omissions, OnDirectory, Scan};
 pub(crate) use stamp::Stamp;
 
 use crate::address::{file_name, parent};

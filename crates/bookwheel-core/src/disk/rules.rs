@@ -150,7 +150,7 @@ impl Rules {
             // Rules that cannot be read may guard anything.
             Some(_) => fs::read(&files[file])
                 .ok()
-                .and_then(|bytes| Some(text::decode(&bytes)?.text.replace('\r', "\n")))
+                .and_then(|bytes| Some(text::read(&bytes)?.replace('\r', "\n")))
                 .unwrap_or_else(|| "*".into()),
         });
         let exceptions = patterns[0].lines().filter_map(|line| line.strip_prefix('!'));

@@ -1,7 +1,7 @@
 //! Telling, without reading a file, whether it has changed.
 
 use std::io;
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, UNIX_EPOCH};
 
 use cap_fs_ext::MetadataExt;
 use cap_std::fs::Metadata;
@@ -12,6 +12,10 @@ use serde::{Deserialize, Serialize};
 use super::{Exclusion, Fault};
 
 const SECOND: i64 = 1_000_000_000;
+const TICK: Duration = Duration::from_millis(20);
+/// Of a file system that keeps whole seconds.
+const COARSE_TICK: Duration = Duration::from_secs(2);
+const LARGE_FILE_BYTES: u64 = 1 << 20;
 
 /// Times are nanoseconds since 1970.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,8 +63,15 @@ impl Stamp {
     /// Whether any later write must give another stamp. File clocks tick coarsely, so a second
     /// write within the same tick may not.
     pub fn is_settled(&self) -> bool {
-        let tick = if self.changed % SECOND == 0 { 2 * SECOND } else { SECOND / 50 };
-        (Timestamp::now().as_nanosecond() - i128::from(self.changed)).abs() > i128::from(tick)
+        let tick = if self.changed % SECOND == 0 { COARSE_TICK } else { TICK };
+        Timestamp::now().as_nanosecond().abs_diff(self.changed.into()) > tick.as_nanos()
+    }
+
+    /// Reading a large file a second time would cost more than this wait.
+    pub fn let_settle_if_large(&self) {
+        if self.size > LARGE_FILE_BYTES && !self.is_settled() {
+            std::thread::sleep(TICK);
+        }
     }
 
     pub fn modified_at(&self) -> Timestamp {

@@ -98,9 +98,7 @@ fn rewrite(
 ) -> Result<Vec<u8>> {
     draft.ledger.check_writable(id).and(check_editable(id))?;
     let bytes = draft.existing(id)?;
-    let round_trips =
-        |it: &text::Decoded<'_>| it.encoding.encode(&it.text).is_ok_and(|again| again == *bytes);
-    let Some(decoded) = text::decode(&bytes).filter(round_trips) else {
+    let Some(decoded) = text::decode(&bytes) else {
         refuse!("{id} is not text that can be written back byte for byte. Save it as UTF-8 first.");
     };
     let edited = encode(&edit(&decoded.text)?, decoded.encoding)?;

@@ -12,7 +12,7 @@ use crate::document::{Link, Structure};
 use crate::error::refuse;
 use crate::history::Action;
 use crate::history::draft::Draft;
-use crate::links::{Names, Style, escaped, relative_path, target_of};
+use crate::links::{Meant, Names, escaped, relative_path, target_of};
 use crate::store::{Kind, Store};
 use crate::{Cancel, DocId, Result, Shelf};
 
@@ -119,13 +119,11 @@ impl Move<'_> {
         let now = self.moved(id);
         let is_markdown = Format::of(&id.path) == Some(Format::Markdown);
         let bytes = if is_markdown { draft.read(now)? } else { None };
-        let Some(decoded) = bytes.as_deref().and_then(text::decode) else { return Ok(None) };
-        let text = &decoded.text;
-        let links = Structure::of(text, true).links;
-        let new: Vec<_> = links
-            .iter()
-            .filter_map(|it| Some((it.target.clone(), self.retarget(id, it, text)?)))
-            .collect();
+        let Some(text) = &bytes.as_deref().and_then(text::read) else { return Ok(None) };
+        let mut new = Vec::new();
+        for link in Structure::of(text, true).links {
+            new.extend(self.retarget(id, &link, text)?.map(|target| (link.target, target)));
+        }
         if new.is_empty() {
             return Ok(None);
         }
@@ -139,26 +137,28 @@ impl Move<'_> {
     }
 
     /// The link's new target, if it needs one to mean what it meant.
-    fn retarget(&self, id: &DocId, link: &Link, text: &str) -> Option<String> {
+    fn retarget(&self, id: &DocId, link: &Link, text: &str) -> Result<Option<String>> {
         let (target, now) = (target_of(link, text), self.moved(id));
-        let Some((meant, style)) = self.before.resolve(id, link.is_wiki, &target) else {
-            // A directory, or a file that is no document.
-            let location = self.before.beside(id, &target);
-            let inside = location.strip_prefix(&self.old_root)?.strip_prefix('/')?;
-            let is_real = !link.is_wiki
-                && !target.starts_with('/')
-                && !matches!(self.old_folder.kind(inside), Ok(None));
-            let has_shifted = location != self.after.beside(now, &target);
-            return (is_real && has_shifted)
-                .then(|| escaped(&relative_path(&self.after.location(now), &location)));
+        let Some((meant, style)) = self.before.resolve(id, link.is_wiki, &target)? else {
+            let is_relative = !link.is_wiki && !target.starts_with('/');
+            return Ok(is_relative.then(|| self.retarget_path(id, &target)).flatten());
         };
         let meant = self.moved(&meant);
         // Only Obsidian follows a Markdown link by name, so one that was a path must stay a path.
-        let is_as_good =
-            |found: &(DocId, Style)| found.0 == *meant && (link.is_wiki || found.1 == style);
-        match self.after.resolve(now, link.is_wiki, &target).filter(is_as_good) {
-            Some(_) => None,
-            None => Some(self.after.spell(now, meant, link, &target, style)),
+        let is_as_good = |found: &Meant| found.0 == *meant && (link.is_wiki || found.1 == style);
+        match self.after.resolve(now, link.is_wiki, &target)?.filter(is_as_good) {
+            Some(_) => Ok(None),
+            None => self.after.spell(now, meant, link, &target, style).map(Some),
         }
+    }
+
+    /// For a relative link to a directory, or to a file that is no document.
+    fn retarget_path(&self, id: &DocId, target: &str) -> Option<String> {
+        let (location, now) = (self.before.beside(id, target), self.moved(id));
+        let inside = location.strip_prefix(&self.old_root)?.strip_prefix('/')?;
+        let is_real = !matches!(self.old_folder.kind(inside), Ok(None));
+        let has_shifted = location != self.after.beside(now, target);
+        (is_real && has_shifted)
+            .then(|| escaped(&relative_path(&self.after.location(now), &location)))
     }
 }

@@ -5,8 +5,10 @@ use std::sync::mpsc::{Receiver, Sender, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+
 use super::Folder;
-use super::watch::{MOST_PATHS, Watch, next_burst};
+use super::watch::{Burst, MOST_PATHS, Signal, Watch};
 use crate::changes::Announcer;
 use crate::team::Table;
 use crate::upkeep::{POLL, on_call, report};
@@ -14,18 +16,19 @@ use crate::{Error, Result, Shelf};
 
 /// Leaves the cores to the host's opening requests.
 const START_DELAY: Duration = Duration::from_millis(15);
+const LONGEST_DEFERENCE: Duration = Duration::from_secs(5);
 
 pub(crate) struct Follower {
     pub shelf: Shelf,
     pub folder: Arc<Folder>,
     pub announcer: Arc<Announcer>,
     pub embed: SyncSender<()>,
-    pub sender: Sender<String>,
+    pub sender: Sender<Signal>,
 }
 
 impl Follower {
-    /// `changes` gives paths to look at; for a folder in a database, any path means its journal.
-    pub fn run(self, changes: &Receiver<String>) {
+    /// For a folder in a database, any signal means a look at its journal.
+    pub fn run(self, changes: &Receiver<Signal>) {
         thread::sleep(START_DELAY);
         let (folder, announcer, embed) =
             (self.folder.clone(), self.announcer.clone(), self.embed.clone());
@@ -47,30 +50,43 @@ impl Follower {
         }
     }
 
-    fn follow_disk(&self, changes: &Receiver<String>, pass_on: &dyn Fn()) {
-        let mut watch = Watch::default();
-        let mut paths = vec![String::new()];
+    fn follow_disk(&self, changes: &Receiver<Signal>, pass_on: &dyn Fn()) {
+        let watch = Mutex::new(Watch::default());
+        let mut burst = Burst { paths: [String::new()].into(), waiting: Vec::new() };
         loop {
-            let began = Instant::now();
+            self.let_tools_finish();
+            let (began, mut paths) = (Instant::now(), Vec::from_iter(burst.paths));
             if self.needs_whole_scan() || paths.iter().any(String::is_empty) {
                 paths = vec![String::new()];
                 // The folder may be another directory by now, under the same path.
-                watch.restart(self.folder.root(), self.sender.clone());
+                watch.lock().restart(self.folder.root(), self.sender.clone());
             }
             let was_troubled = self.folder.trouble().is_some();
-            let outcome = self.shelf.reconcile(&self.folder, &paths, &mut |it| watch.add(it));
-            let must_poll = outcome.is_err() || !watch.gives_events();
+            let outcome = self.shelf.reconcile(&self.folder, &paths, &|it| watch.lock().add(it));
+            let must_poll = outcome.is_err() || !watch.lock().gives_events();
             if !was_troubled {
                 report(outcome);
+            }
+            for done in burst.waiting {
+                let _ = done.send(());
             }
             pass_on();
             // Polling a large folder takes at most a tenth of the time.
             let pause = (began.elapsed() * 10).clamp(POLL, POLL * 40);
-            paths = next_burst(changes, must_poll.then_some(pause));
+            let poll = must_poll.then_some(pause);
+            burst = watch.lock().next_burst(changes, poll, &self.folder.locks);
         }
     }
 
-    fn follow_journal(&self, table: &Table, wakes: &Receiver<String>, pass_on: &dyn Fn()) {
+    /// A tool indexes what it has written, which for a huge file outlasts the burst of its events.
+    fn let_tools_finish(&self) {
+        let began = Instant::now();
+        while self.folder.unindexed() > 0 && began.elapsed() < LONGEST_DEFERENCE {
+            self.folder.progress.wait();
+        }
+    }
+
+    fn follow_journal(&self, table: &Table, wakes: &Receiver<Signal>, pass_on: &dyn Fn()) {
         loop {
             let outcome = self.catch_up(table);
             pass_on();
@@ -86,7 +102,7 @@ impl Follower {
         if seen.is_none() || paths.len() == MOST_PATHS || self.needs_whole_scan() {
             paths = vec![String::new()];
         }
-        self.shelf.reconcile(&self.folder, &paths, &mut |_| {})?;
+        self.shelf.reconcile(&self.folder, &paths, &|_| {})?;
         // A file that could not be fetched has been passed over.
         if table.database.incidents() != incidents {
             return Err(Error::Database("the connection broke".into()));

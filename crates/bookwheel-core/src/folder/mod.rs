@@ -1,5 +1,6 @@
 //! One served folder: its files, and the caches that follow them.
 
+pub(crate) mod cache;
 pub(crate) mod follow;
 mod readers;
 mod reconcile;
@@ -15,9 +16,11 @@ use std::time::{Duration, Instant};
 use bookwheel_convert::Workers;
 use parking_lot::{Condvar, Mutex};
 
+use self::cache::Cache;
 pub(crate) use self::renames::Arrivals;
+use self::watch::Signal;
 use crate::content::Converter;
-use crate::disk::Disk;
+use crate::disk::{Disk, Omissions};
 use crate::index::Index;
 use crate::index::schema::State;
 use crate::index::snapshot::Snapshot;
@@ -25,9 +28,6 @@ use crate::meaning::vectors::Vectors;
 use crate::state::{FileLock, key_of};
 use crate::store::Store;
 use crate::{DocId, FolderSettings, Result, Settings};
-
-/// Rises whenever the index, the passages or the vectors are laid out or computed differently.
-pub(crate) const CACHE_VERSION: u32 = 2;
 
 /// Copies share the files and the caches, and differ in what a caller may do and must see.
 #[derive(Clone)]
@@ -43,13 +43,18 @@ pub(crate) struct Folder {
     pub vectors: Arc<Vectors>,
     pub progress: Arc<Progress>,
     pub convert_lock: FileLock,
+    /// The directory of its locks.
+    pub locks: PathBuf,
+    pub cache: Cache,
 }
 
 /// How far this process has come in following a folder.
 #[derive(Default)]
 pub(crate) struct Progress {
-    /// Takes paths for the folder's follower to look at, once it has one.
-    pub follower: OnceLock<Sender<String>>,
+    /// Reaches the folder's follower, once it has one.
+    pub follower: OnceLock<Sender<Signal>>,
+    /// As of the last look at each path.
+    pub omissions: Mutex<Omissions>,
     /// Why the index could not follow the folder at the last try.
     pub trouble: Mutex<Option<String>>,
     /// The database's count of incidents, and the position up to which the index has all changes.
@@ -100,24 +105,29 @@ impl Folder {
         workers: &Arc<Workers>,
     ) -> Self {
         let key = format!("{:016x}", key_of(&[identity]));
-        let cache = settings.cache_dir.join(format!("v{CACHE_VERSION}")).join(&key);
+        let cache = Cache::new(&settings.cache_dir, &key);
         // Vectors go by their text, and so outlast a new converter.
         let [index, converted] =
             ["index", "converted"].map(|it| format!("{it}.{}", bookwheel_convert::VERSION));
         // Not in the cache, where deleting them would let two holders in.
         let locks = settings.data_dir.join("locks");
-        let lock = |job: &str| FileLock(locks.join(format!("{key}.v{CACHE_VERSION}.{job}")));
+        let lock = |job: &str| FileLock(locks.join(format!("{key}.v{}.{job}", cache::VERSION)));
         Self {
             name: name.to_owned(),
             read_only: false,
             read_only_inside: Vec::new(),
             position: 0,
             store: store.into(),
-            index: Index::new(cache.join(&index), lock(&index)).into(),
-            converter: Converter { workers: workers.clone(), cache: cache.join(&converted) },
-            vectors: Vectors::new(cache.join("vectors"), lock("embed")).into(),
+            index: Index::new(cache.directory.join(&index), lock(&index)).into(),
+            converter: Converter {
+                workers: workers.clone(),
+                cache: cache.directory.join(&converted),
+            },
+            vectors: Vectors::new(cache.directory.join("vectors"), lock("embed")).into(),
             progress: Arc::default(),
             convert_lock: lock(&converted),
+            locks,
+            cache,
         }
     }
 
@@ -145,7 +155,7 @@ impl Folder {
 
     /// Has the follower, if there is one, look at the folder.
     pub fn wake_follower(&self) {
-        let _ = self.progress.follower.get().map(|follower| follower.send(String::new()));
+        let _ = self.progress.follower.get().map(|it| it.send(Signal::Changed(String::new())));
     }
 
     pub fn id(&self, path: &str) -> DocId {

@@ -11,8 +11,9 @@ use foldhash::HashMap;
 use super::readers::Readers;
 use super::{Arrivals, Folder};
 use crate::Result;
+use crate::address::outermost;
 use crate::content::is_converted;
-use crate::disk::{Scan, Stamp};
+use crate::disk::{OnDirectory, Scan, Stamp};
 use crate::index::Update;
 use crate::index::entry::Entry;
 use crate::index::schema::{Record, State};
@@ -33,27 +34,21 @@ impl Folder {
     pub fn reconcile(
         self: &Arc<Self>,
         paths: &[String],
-        on_directory: &mut dyn FnMut(&str),
+        on_directory: OnDirectory<'_>,
         on_arrivals: &dyn Fn(&Arrivals),
     ) -> Result<()> {
+        let paths = &outermost(paths);
         let is_whole = paths.iter().any(String::is_empty);
         let (before, epoch) = self.index.current_at_rest()?;
         let mut scan = Scan::default();
         for path in paths {
-            self.store.scan(path, &mut scan, on_directory)?;
+            scan = scan.and(self.store.scan(path, on_directory)?);
         }
-        let found: HashMap<String, Stamp> = scan.files.into_iter().collect();
-        let known: HashMap<&str, &Record> =
-            paths.iter().flat_map(|path| before.under(path)).map(|it| (&*it.path, it)).collect();
-        let gone: Vec<&Record> =
-            known.values().copied().filter(|record| !found.contains_key(&record.path)).collect();
-        let is_indexed = |path: &str, stamp: &Stamp| {
-            known.get(path).is_some_and(|record| record.is_settled && record.stamp == *stamp)
-        };
-        let stale: Vec<_> =
-            found.into_iter().filter(|(path, stamp)| !is_indexed(path, stamp)).collect();
-        let new = stale.iter().filter(|(path, _)| !known.contains_key(path.as_str()));
-        on_arrivals(&self.trace_renames(new, &gone));
+        self.progress.omissions.lock().replace(paths, scan.omissions);
+        let known = paths.iter().flat_map(|path| before.under(path));
+        let Differences { new, changed, gone } = Differences::between(known.collect(), scan.files);
+        on_arrivals(&self.trace_renames(&new, &gone));
+        let stale = [new, changed].concat();
 
         // Removals count as one file, so that a search waits for them too.
         let mut left = stale.len() + usize::from(!gone.is_empty());
@@ -61,6 +56,7 @@ impl Folder {
             self.mark_busy();
         }
         if is_whole {
+            self.cache.renew();
             *self.progress.scanned_epoch.lock() = Some(epoch);
         }
         let removed = gone.iter().map(|record| record.path.clone()).collect();
@@ -152,6 +148,27 @@ impl Folder {
                     || (has_settled && is_whole)
             }
         }
+    }
+}
+
+struct Differences<'a> {
+    new: Vec<(String, Stamp)>,
+    changed: Vec<(String, Stamp)>,
+    gone: Vec<&'a Record>,
+}
+
+impl<'a> Differences<'a> {
+    fn between(known: Vec<&'a Record>, found: Vec<(String, Stamp)>) -> Self {
+        let mut unmatched: HashMap<&str, _> = known.into_iter().map(|it| (&*it.path, it)).collect();
+        let (mut new, mut changed) = (Vec::new(), Vec::new());
+        for (path, stamp) in found {
+            match unmatched.remove(&*path) {
+                Some(record) if record.is_settled && record.stamp == stamp => {}
+                Some(_) => changed.push((path, stamp)),
+                None => new.push((path, stamp)),
+            }
+        }
+        Self { new, changed, gone: unmatched.into_values().collect() }
     }
 }
 

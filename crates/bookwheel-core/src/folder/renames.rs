@@ -21,11 +21,7 @@ pub(crate) type Arrivals = Vec<(String, Option<String>)>;
 impl Folder {
     /// A new file was renamed from one that has gone if it is the same file to the system, or if
     /// it alone has that one's content.
-    pub(super) fn trace_renames<'a>(
-        &self,
-        new: impl Iterator<Item = &'a (String, Stamp)>,
-        gone: &[&Record],
-    ) -> Arrivals {
+    pub(super) fn trace_renames(&self, new: &[(String, Stamp)], gone: &[&Record]) -> Arrivals {
         let mut vanished = self.progress.vanished.lock();
         vanished.retain(|_, (_, since)| since.elapsed() < BETWEEN_HALVES);
         let with_identity =
@@ -44,7 +40,7 @@ impl Folder {
             *by_content.get(&key_of(&[&bytes]))?
         };
         let mut claimed = HashSet::default();
-        let traced = new.map(|(path, stamp)| {
+        let traced = new.iter().map(|(path, stamp)| {
             let same_file = stamp.identity.and_then(|it| vanished.remove(&it)).map(|it| it.0);
             let source = same_file.or_else(|| Some(same_content(path, stamp)?.path.clone()));
             (path.clone(), source.filter(|source| source != path && claimed.insert(source.clone())))

@@ -1,14 +1,15 @@
 //! Learning which paths of a folder have changed.
 
 use std::collections::BTreeSet;
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{Receiver, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use notify::event::EventKindMask;
 use notify::{Config, Event, RecommendedWatcher, RecursiveMode, Watcher, WatcherKind};
 
-use crate::address::{file_name, is_under, parent};
+use crate::address::{file_name, parent};
 use crate::disk::swap::TEMPORARY_PREFIX;
 use crate::disk::{RULE_FILES, relative_to};
 
@@ -18,40 +19,62 @@ const LONGEST_BURST: Duration = Duration::from_millis(300);
 /// Past this many paths, one scan of the whole folder is quicker.
 pub(super) const MOST_PATHS: usize = 1000;
 
-/// Sends each changed path, relative to the folder. `""` asks for a scan of all of it.
+const WAIT_FOR_MARK: Duration = Duration::from_millis(500);
+
+/// What a folder's follower is told.
+pub(crate) enum Signal {
+    /// A path relative to the folder. `""` asks for a scan of all of it.
+    Changed(String),
+    /// Asks to be told once all that has changed until now is indexed.
+    CatchUp(Sender<()>),
+}
+
+/// The signals that came together.
+#[derive(Default)]
+pub(super) struct Burst {
+    pub paths: BTreeSet<String>,
+    pub waiting: Vec<Sender<()>>,
+}
+
 #[derive(Default)]
 pub(crate) struct Watch {
     root: PathBuf,
     /// `None` where the system gives no events, or has no watches left.
     watcher: Option<RecommendedWatcher>,
     has_run_out: bool,
+    /// The paths of other events, such as those that [`Self::flush`] causes.
+    marks: Option<Receiver<PathBuf>>,
 }
 
 impl Watch {
     /// Drops all watches. A scan of the whole folder must follow.
-    pub fn restart(&mut self, root: &Path, changes: Sender<String>) {
+    pub fn restart(&mut self, root: &Path, changes: Sender<Signal>) {
         if self.has_run_out || is_remote(root) {
             self.watcher = None;
             return;
         }
-        let base = root.to_owned();
+        let (base, (mark, marks)) = (root.to_owned(), mpsc::channel());
         let handle = move |event: notify::Result<Event>| {
             let paths = match event {
                 Ok(event) if !event.need_rescan() && !event.paths.is_empty() => event.paths,
                 _ => vec![base.clone()],
             };
-            for path in paths.iter().filter_map(|path| relative_to(&base, path)) {
-                let _ = match file_name(&path) {
-                    name if name.starts_with(TEMPORARY_PREFIX) => continue,
-                    name if RULE_FILES.contains(&name) => changes.send(parent(&path).to_owned()),
-                    _ => changes.send(path),
+            for full_path in paths {
+                let Some(path) = relative_to(&base, &full_path) else {
+                    let _ = mark.send(full_path);
+                    continue;
                 };
+                let _ = changes.send(Signal::Changed(match file_name(&path) {
+                    name if name.starts_with(TEMPORARY_PREFIX) => continue,
+                    name if RULE_FILES.contains(&name) => parent(&path).to_owned(),
+                    _ => path,
+                }));
             }
         };
         let config =
             Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
         self.watcher = RecommendedWatcher::new(handle, config).ok();
-        self.root = root.to_owned();
+        (self.root, self.marks) = (root.to_owned(), Some(marks));
     }
 
     /// Call for each directory that a scan enters.
@@ -76,25 +99,62 @@ impl Watch {
     pub fn gives_events(&self) -> bool {
         self.watcher.is_some()
     }
+
+    /// Whether every change until now has been sent. Inotify keeps all events in one queue, so that
+    /// is so once a change to a file of our own, in `scratch`, has come through.
+    fn flush(&mut self, scratch: &Path) -> bool {
+        let is_ordered = RecommendedWatcher::kind() == WatcherKind::Inotify;
+        let (Some(watcher), Some(marks), true) = (&mut self.watcher, &self.marks, is_ordered)
+        else {
+            return false;
+        };
+        let Ok(mut mark) = tempfile::NamedTempFile::new_in(scratch) else { return false };
+        let mut arrivals = std::iter::from_fn(|| marks.recv_timeout(WAIT_FOR_MARK).ok());
+        watcher.watch(mark.path(), RecursiveMode::NonRecursive).is_ok()
+            && mark.write_all(b"\n").is_ok()
+            && arrivals.any(|path| path == mark.path())
+    }
+
+    /// Waits for the next burst of changes. With `poll`, that much silence counts as a change to all.
+    pub(super) fn next_burst(
+        &mut self,
+        signals: &Receiver<Signal>,
+        poll: Option<Duration>,
+        scratch: &Path,
+    ) -> Burst {
+        let mut burst = Burst::default();
+        let first = signals.recv_timeout(poll.unwrap_or(Duration::MAX));
+        burst.take(first.unwrap_or(Signal::Changed(String::new())));
+        let began = Instant::now();
+        while burst.waiting.is_empty()
+            && began.elapsed() < LONGEST_BURST
+            && let Ok(signal) = signals.recv_timeout(QUIET)
+        {
+            burst.take(signal);
+        }
+        let (mut flushed_for, mut has_all) = (0, true);
+        loop {
+            signals.try_iter().for_each(|signal| burst.take(signal));
+            if flushed_for == burst.waiting.len() {
+                break;
+            }
+            flushed_for = burst.waiting.len();
+            has_all = has_all && poll.is_none() && self.flush(scratch);
+        }
+        if !has_all || burst.paths.len() > MOST_PATHS {
+            burst.paths = [String::new()].into();
+        }
+        burst
+    }
 }
 
-/// Waits for the next burst of changes. With `poll`, that much silence counts as a change to all.
-pub(crate) fn next_burst(changes: &Receiver<String>, poll: Option<Duration>) -> Vec<String> {
-    let first = changes.recv_timeout(poll.unwrap_or(Duration::MAX));
-    let mut paths = BTreeSet::from([first.unwrap_or_default()]);
-    let began = Instant::now();
-    while began.elapsed() < LONGEST_BURST
-        && let Ok(path) = changes.recv_timeout(QUIET)
-    {
-        paths.insert(path);
+impl Burst {
+    fn take(&mut self, signal: Signal) {
+        match signal {
+            Signal::Changed(path) => drop(self.paths.insert(path)),
+            Signal::CatchUp(done) => self.waiting.push(done),
+        }
     }
-    paths.extend(changes.try_iter());
-    if paths.len() > MOST_PATHS {
-        return vec![String::new()];
-    }
-    let mut outermost: Vec<String> = paths.into_iter().collect();
-    outermost.dedup_by(|inner, outer| is_under(inner, outer));
-    outermost
 }
 
 /// Whether other machines can change the files, which raises no event here.

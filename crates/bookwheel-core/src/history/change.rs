@@ -29,7 +29,7 @@ impl Shelf {
             let paths: Vec<String> = paths.collect();
             // The change is safe; a watcher or the next start indexes it if this cannot.
             if !paths.is_empty()
-                && let Err(error) = folder.reconcile(&paths, &mut |_| {}, &|_| {})
+                && let Err(error) = folder.reconcile(&paths, &|_| {}, &|_| {})
             {
                 tracing::warn!("{error}");
             }

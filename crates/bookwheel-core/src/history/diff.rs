@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use bookwheel_convert::text::decode;
+use bookwheel_convert::text::{decode, read};
 use similar::{ChangeTag, TextDiff, TextMerge};
 
 /// Past this, a diff is still right but no longer the shortest.
@@ -11,7 +11,7 @@ const PATIENCE: Duration = Duration::from_millis(300);
 const EXCERPT_BYTES: usize = 100;
 
 fn text(bytes: Option<&[u8]>) -> Option<Cow<'_, str>> {
-    Some(decode(bytes.unwrap_or(&[]))?.text)
+    read(bytes.unwrap_or(&[]))
 }
 
 /// A unified diff without file names. `None` is no file.

@@ -34,6 +34,7 @@ impl Entry {
         listed: Stamp,
         converter: Option<&Converter>,
     ) -> Option<Self> {
+        listed.let_settle_if_large();
         match optional(Self::try_read(store, path, converter)) {
             Ok(entry) => entry,
             Err(Fault::Io(error)) => Some(Self::failed(path, listed, error.to_string())),

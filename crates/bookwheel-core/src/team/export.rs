@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use crate::disk::{Scan, checked, optional};
+use crate::disk::{checked, optional};
 use crate::{Error, Result, Shelf};
 
 #[derive(Debug, Default)]
@@ -19,8 +19,8 @@ pub struct Exported {
 impl Shelf {
     /// Writes the folder's files under `directory`, and overwrites nothing.
     pub fn export(&self, folder: &str, directory: &Path) -> Result<Exported> {
-        let (folder, mut scan) = (self.folder(folder)?, Scan::default());
-        folder.store.scan("", &mut scan, &mut |_| {})?;
+        let folder = self.folder(folder)?;
+        let scan = folder.store.scan("", &|_| {})?;
         fs::create_dir_all(directory).map_err(Error::state(directory))?;
         let mut report = Exported::default();
         for (path, stamp) in scan.files {

@@ -57,8 +57,7 @@ impl Shelf {
         let (team, name) = (self.team_or_refusal()?, folder.address_name()?);
         let own_dirs: [&Path; 2] = [&team.settings.data_dir, &team.settings.cache_dir];
         let source = Store::Disk(Disk::open(&folder.path, &own_dirs)?);
-        let mut scan = Scan::default();
-        source.scan("", &mut scan, &mut |_| {})?;
+        let scan = source.scan("", &|_| {})?;
 
         let sql = "INSERT INTO folders (name) SELECT $1 WHERE $1 NOT IN (SELECT name FROM folders)";
         team.database.write(|db| db.execute(sql, &[&name]))?;
@@ -95,7 +94,7 @@ impl Import<'_> {
                 self.folder.name
             );
         }
-        let mut faults = scan.faults;
+        let mut faults = scan.omissions.faults;
         let hashed = scan.files.into_par_iter().map(|(path, stamp)| {
             (self.source.read_listed(&path).map(|bytes| hash(&bytes)), path, stamp)
         });

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::connection::each_of;
 use super::{Connection, Database};
 use crate::Result;
-use crate::folder::CACHE_VERSION;
+use crate::folder::cache;
 use crate::meaning::model::Model;
 use crate::meaning::table::Row;
 use crate::state::key_of;
@@ -48,7 +48,7 @@ struct Shared<'a> {
 impl Shared<'_> {
     /// Versions that embed differently do not mix their vectors.
     fn model_key(&self) -> i64 {
-        key_of(&[&self.model.key.to_le_bytes(), &CACHE_VERSION.to_le_bytes()]).cast_signed()
+        key_of(&[&self.model.key.to_le_bytes(), &cache::VERSION.to_le_bytes()]).cast_signed()
     }
 
     /// Leaves in `keys` those that have no vector.

@@ -24,9 +24,25 @@ pub(super) fn check(schema: &JsonObject, arguments: &mut JsonObject) -> Result<(
         let declared = schema.get("properties").and_then(|properties| properties.get(name));
         !value.is_null() || declared.is_none_or(|own| checker.value(own, value, name).is_empty())
     });
+    arguments.values_mut().for_each(make_whole);
     let mut problems = checker.object(schema, arguments, "");
     problems.truncate(MAX_PROBLEMS_SHOWN);
     if problems.is_empty() { Ok(()) } else { Err(ResourceError::Invalid(problems.join("\n"))) }
+}
+
+/// To a schema `3.0` is an integer, but not to the deserialiser.
+fn make_whole(value: &mut Value) {
+    const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(make_whole),
+        Value::Object(fields) => fields.values_mut().for_each(make_whole),
+        _ if let Some(number) =
+            value.as_f64().filter(|it| it.fract() == 0.0 && it.abs() < EXACT) =>
+        {
+            *value = (number as i64).into();
+        }
+        _ => {}
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -79,8 +95,11 @@ impl<'a> Checker<'a> {
             )];
         }
         if let Some(options) = alternatives(schema) {
-            let outcomes = options.iter().map(|option| deeper.value(option, value, path));
-            return outcomes.min_by_key(|problems| !problems.is_empty()).unwrap_or_default();
+            let outcomes =
+                options.iter().map(|it| (deeper.value(it, value, path), has_tag_of(it, value)));
+            let nearest =
+                outcomes.min_by_key(|(problems, is_meant)| (!problems.is_empty(), !is_meant));
+            return nearest.unwrap_or_default().0;
         }
         match (value, schema) {
             (Value::Object(object), Value::Object(schema)) => {
@@ -100,6 +119,12 @@ impl<'a> Checker<'a> {
     fn definition(self, schema: &Value) -> Option<&'a Value> {
         self.root.get("$defs")?.get(schema.get("$ref")?.as_str()?.strip_prefix("#/$defs/")?)
     }
+}
+
+/// Whether the value names this variant of a tagged enum.
+fn has_tag_of(variant: &Value, value: &Value) -> bool {
+    let mut properties = variant["properties"].as_object().into_iter().flatten();
+    properties.any(|(name, own)| own.get("const").is_some_and(|tag| value[name] == *tag))
 }
 
 /// What the schema wanted, if the value itself is not that.
@@ -147,5 +172,25 @@ fn type_in_words(name: &str) -> &str {
         "object" => "an object",
         "boolean" => "true or false",
         other => other,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rmcp::object;
+
+    use super::*;
+
+    #[test]
+    fn a_whole_number_may_have_a_point_and_a_variant_is_judged_by_its_tag() {
+        let variant =
+            |tag, field| object!({"properties": {"kind": {"const": tag}}, "required": [field]});
+        let shape = object!({"oneOf": [variant("circle", "radius"), variant("square", "side")]});
+        let schema = object!({"properties": {"count": {"type": "integer"}, "shape": shape}});
+        let mut arguments = object!({"count": 3.0});
+        check(&schema, &mut arguments).unwrap();
+        assert_eq!(arguments["count"].as_u64(), Some(3));
+        let error = check(&schema, &mut object!({"shape": {"kind": "square"}})).unwrap_err();
+        assert!(error.to_string().contains("`shape.side` is missing"), "{error}");
     }
 }

@@ -273,8 +273,8 @@ impl<S: Send + Sync + 'static> ServerHandler for Connection<S> {
         }
         let knows_structure = revision::knows_structure(&context);
         let (observer, name) = (self.observer(&context), call.name.clone());
-        if let (Some((observer, caller)), Some(arguments)) = (&observer, &call.arguments) {
-            observer.calling(caller, &name, arguments);
+        if let Some((observer, caller)) = &observer {
+            observer.calling(caller, &name, call.arguments.as_ref().unwrap_or(&Default::default()));
         }
         let mut response =
             unless_cancelled(context.ct.clone(), self.shared.call_tool(call, context)).await?;

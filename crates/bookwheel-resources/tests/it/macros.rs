@@ -219,3 +219,22 @@ async fn a_twin_passes_any_text_through_unchanged() {
 fn colliding_functions_fail_at_start() {
     assert!(matches!(Shelves::colliding(), Err(RouteError::Collision { .. })));
 }
+
+struct Echo;
+
+#[resource_router]
+impl Echo {
+    #[resource("echo://it{?word}")]
+    fn echo(word: Option<Raw>) -> String {
+        word.map_or("nothing".into(), |it| it.0)
+    }
+}
+
+#[tokio::test]
+async fn a_query_may_be_raw_too() {
+    let resources = Echo::resource_router().unwrap();
+    let server = Server::builder("echo", "1").with_resources(resources).build(Echo).unwrap();
+    let client = Client::connect(&server).await.unwrap();
+    assert_eq!(read_text(&client, "echo://it?word=a%20b").await, "a%20b");
+    assert_eq!(read_text(&client, "echo://it").await, "nothing");
+}

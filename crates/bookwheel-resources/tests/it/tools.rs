@@ -221,6 +221,10 @@ fn no_tool_silently_replaces_another() {
         builder().with_tools(Desk::tool_router()).build(Desk),
         Err(RouteError::DuplicateTool(_))
     ));
+    assert!(matches!(
+        builder().with_prompts(Desk::prompt_router()).build(Desk),
+        Err(RouteError::DuplicatePrompt(_))
+    ));
     for name in ["search", "read_resource"] {
         let duplicate = Some(RouteError::DuplicateTool(name.into()));
         let resources = ResourceRouter::new().with_route(twin(name)).unwrap();

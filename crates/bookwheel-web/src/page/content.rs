@@ -1,8 +1,7 @@
 //! A reply's body as Markdown, by its content type.
 
-use bookwheel_convert::markdown::{code_block, heading};
-use bookwheel_convert::{Format, PageError, PageOrigin, Workers};
-use encoding_rs::Encoding;
+use bookwheel_convert::markdown::{code_block, escape, heading};
+use bookwheel_convert::{Format, PageError, PageOrigin, Workers, text};
 use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
 use url::Url;
@@ -13,9 +12,6 @@ use crate::network::Reply;
 use crate::text::clipped;
 
 const TITLE_CHARACTERS: usize = 300;
-/// One ending for each MIME type that has a converter. The converters' own table gives the type.
-const ENDINGS: &str = "html xhtml md pdf csv tsv ipynb eml msg rtf epub doc docx odt ppt pptx ppsx \
-    odp xls xlsx ods";
 /// Servers send these for anything.
 const VAGUE: [&str; 6] = [
     "",
@@ -37,9 +33,8 @@ pub(super) fn read(workers: &Workers, url: &Url, reply: &Reply) -> Result<Page, 
     let content_type = reply.header("content-type").unwrap_or("").to_ascii_lowercase();
     let mut parts = content_type.split(';').map(str::trim);
     let mime_type = parts.next().unwrap_or("");
-    let charset = parts.find_map(|it| it.strip_prefix("charset=")).map(|it| it.trim_matches('"'));
-    let decoded = charset.and_then(|label| Encoding::for_label(label.as_bytes()));
-    let decoded = || decoded.map(|encoding| encoding.decode(&reply.body).0);
+    let charset = parts.find_map(|it| it.strip_prefix("charset="));
+    let decoded = || text::read_as(&reply.body, charset.and_then(text::charset));
     let no_text = || {
         let what = if mime_type.is_empty() { "it" } else { mime_type };
         unreadable(url, format!("{} holds no text to read; try another source", clipped(what, 100)))
@@ -49,10 +44,8 @@ pub(super) fn read(workers: &Workers, url: &Url, reply: &Reply) -> Result<Page, 
         Format::Html => return main_content(workers, url, &reply.body, charset),
         Format::Image => return Err(no_text().into()),
         format @ (Format::Markdown | Format::Text) => {
-            let text =
-                decoded().or_else(|| Some(bookwheel_convert::text::decode(&reply.body)?.text));
-            let text = text.filter(|it| !it.trim().is_empty() && !it.contains('\0'));
-            let text = text.ok_or_else(no_text)?.replace("\r\n", "\n");
+            let text = Some(decoded()).filter(|it| !it.trim().is_empty() && !it.contains('\0'));
+            let text = text::without_controls(&text.ok_or_else(no_text)?);
             let is_prose = format == Format::Markdown || mime_type == "text/plain";
             let language = mime_type.rsplit(['/', '+', '-']).next();
             let language = language.filter(|it| it.bytes().all(|byte| byte.is_ascii_lowercase()));
@@ -62,7 +55,7 @@ pub(super) fn read(workers: &Workers, url: &Url, reply: &Reply) -> Result<Page, 
             }
         }
         format => {
-            let text = (format == Format::Csv).then(decoded).flatten();
+            let text = (format == Format::Csv).then(decoded);
             let bytes = text.as_deref().map_or(&reply.body[..], str::as_bytes);
             workers.convert(bytes, format).map_err(|cause| unreadable(url, cause))?.markdown
         }
@@ -74,8 +67,6 @@ fn format_of(mime_type: &str, url: &Url, reply: &Reply) -> Format {
     if reply.body.starts_with(b"%PDF-") {
         return Format::Pdf;
     }
-    let mut names = ENDINGS.split(' ').map(|ending| format!(".{ending}"));
-    let declared = names.find(|name| bookwheel_convert::mime_type(name) == Some(mime_type));
     let attached = reply.header("content-disposition").and_then(|it| {
         Format::of(it.split(';').find(|it| it.contains("filename"))?.trim().trim_matches('"'))
     });
@@ -83,8 +74,8 @@ fn format_of(mime_type: &str, url: &Url, reply: &Reply) -> Format {
     let looks_like_html = [&b"<!doctype html"[..], b"<html"]
         .iter()
         .any(|mark| opening.get(..mark.len()).is_some_and(|it| it.eq_ignore_ascii_case(mark)));
-    match declared {
-        Some(name) => Format::of(&name),
+    match Format::of_mime_type(mime_type) {
+        declared @ Some(_) => declared,
         None if VAGUE.contains(&mime_type) && looks_like_html => Some(Format::Html),
         None if VAGUE.contains(&mime_type) => attached.or(Format::of(url.path())),
         None if mime_type == "text/rtf" => Some(Format::Rtf),
@@ -115,10 +106,9 @@ fn main_content(
 impl Page {
     /// Text that opens with no title gets the file's name, or the host's.
     pub(super) fn new(url: &Url, title: Option<String>, text: &str) -> Self {
-        let mut markdown = text.trim_start_matches('\n').trim_end().to_owned() + "\n";
-        markdown.retain(|it| !it.is_control() || matches!(it, '\n' | '\t'));
+        let mut markdown = text::without_controls(text.trim_start_matches('\n').trim_end()) + "\n";
         let mut lines = markdown.lines().filter(|it| !it.is_empty() && !it.starts_with("<!-- "));
-        let opening = lines.next().and_then(|line| line.strip_prefix("# ")).map(str::to_owned);
+        let opening = lines.next().and_then(|line| line.strip_prefix("# ")).map(escape::undo);
         let name = url.path().rsplit('/').find(|part| !part.is_empty()).or(url.host_str());
         let name = percent_decode_str(name.unwrap_or("")).decode_utf8_lossy().into_owned();
         let has_heading = opening.is_some();

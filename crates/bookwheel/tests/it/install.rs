@@ -303,3 +303,18 @@ fn an_entry_that_cannot_search_is_called_so() {
     assert_has(&install("--no-keys"), &["cannot search the web", "--with-keys"]);
     assert!(!install("--with-keys").contains("cannot search"));
 }
+
+#[test]
+fn an_odd_entry_neither_loses_its_key_nor_shows_it() {
+    let home = Home::new();
+    let written =
+        |entry| put(&home, CURSOR, &json!({"mcpServers": {"bookwheel": entry}}).to_string());
+    written(
+        json!({"command": "bookwheel", "args": ["serve"], "disabled": "no", "env": {"BRAVE_API_KEY": "kept"}}),
+    );
+    with_key(&mut home.command(&["install", "cursor", "--web"]));
+    assert_eq!(entry(&home, CURSOR)["env"]["BRAVE_API_KEY"], "kept");
+    written(json!({"command": "sh", "args": ["-c", "BRAVE_API_KEY=s3cret bookwheel serve"]}));
+    let said = with_key(&mut home.command(&["uninstall", "cursor", "--dry-run"]));
+    assert_has(&said, &["BRAVE_API_KEY=(hidden) bookwheel"]);
+}

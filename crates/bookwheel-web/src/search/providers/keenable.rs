@@ -41,6 +41,10 @@ impl Contract for Keenable {
     }
 
     fn caveats(&self, query: &Query) -> Vec<String> {
-        caveats(Provider::Keenable, query, false, Some(MAX_ROWS))
+        let mut all = caveats(Provider::Keenable, query, false, Some(MAX_ROWS));
+        if query.kind == Kind::News {
+            all.push("Keenable has no search of news, so these are any recent pages.".into());
+        }
+        all
     }
 }

@@ -1,0 +1,44 @@
+//! Where a folder's caches lie, and when those of other folders and versions are deleted.
+
+use std::fs::{self, DirEntry};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use crate::state;
+
+/// Rises whenever the index, the passages or the vectors are laid out or computed differently.
+pub(crate) const VERSION: u32 = 2;
+const KEPT_UNUSED: Duration = Duration::from_hours(90 * 24);
+/// Its time is that of the last use. A directory without it is never deleted.
+const LAST_USE: &str = "used";
+
+#[derive(Clone)]
+pub(crate) struct Cache {
+    top: PathBuf,
+    pub directory: PathBuf,
+}
+
+impl Cache {
+    pub fn new(top: &Path, key: &str) -> Self {
+        Self { top: top.to_owned(), directory: top.join(format!("v{VERSION}")).join(key) }
+    }
+
+    /// Notes the use, and deletes the caches that nothing has used for long. They hold copies of
+    /// documents that may be gone.
+    pub fn renew(&self) {
+        // A failure costs only room on the disk, or indexing again.
+        let _ = state::open_private(&self.directory.join(LAST_USE))
+            .map(|file| file.set_modified(SystemTime::now()));
+        for cache in directories_in(&self.top).flat_map(|version| directories_in(&version)) {
+            let last_use = cache.join(LAST_USE).metadata().and_then(|it| it.modified());
+            if last_use.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_UNUSED)) {
+                let _ = state::remove_tree(&cache);
+            }
+        }
+    }
+}
+
+fn directories_in(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let is_directory = |entry: &DirEntry| entry.file_type().is_ok_and(|kind| kind.is_dir());
+    fs::read_dir(path).into_iter().flatten().flatten().filter(is_directory).map(|it| it.path())
+}
