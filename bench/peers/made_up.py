@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import subprocess
 from pathlib import Path
 from random import Random
 
@@ -47,11 +48,30 @@ def repeated(pages: list[Page], count: int) -> list[Page]:
     return [again(pages[number % len(pages)], number // len(pages)) for number in range(count)]
 
 
+def commit(folder: Path, path: str) -> None:
+    """Makes the folder a git repository, whose last commit adds a line to one file."""
+
+    def git(*arguments: str) -> None:
+        author = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"]
+        settings = ["-c", "core.compression=0", "-c", "gc.auto=0", "-c", "maintenance.auto=false"]
+        subprocess.run(["git", *author, *settings, *arguments], cwd=folder, check=True)
+
+    git("init", "--quiet")
+    git("add", ".")
+    git("commit", "--quiet", "--message", "Add the pages")
+    with (folder / path).open("a", encoding="utf-8") as file:
+        file.write("\nOne more line.\n")
+    git("commit", "--quiet", "--all", "--message", "Add a line")
+
+
+def model_cache() -> Path:
+    home = os.environ.get("HF_HOME", Path.home() / ".cache/huggingface")
+    return Path(os.environ.get("HF_HUB_CACHE", Path(home) / "hub"))
+
+
 def default_model() -> Path:
     """Its folder. It must have been downloaded."""
-    home = os.environ.get("HF_HOME", Path.home() / ".cache/huggingface")
-    hub = Path(os.environ.get("HF_HUB_CACHE", Path(home) / "hub"))
-    repository = hub / "models--Xenova--all-MiniLM-L6-v2"
+    repository = model_cache() / "models--Xenova--all-MiniLM-L6-v2"
     return repository / "snapshots" / (repository / "refs/main").read_text().strip()
 
 

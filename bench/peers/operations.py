@@ -1,4 +1,4 @@
-"""Every tool, resource, completion, prompt and command on documents, as things to time."""
+"""Every tool, resource, completion, prompt and command on a folder, as things to time."""
 
 import re
 from collections.abc import Callable
@@ -17,6 +17,12 @@ class Case:
     path: str
     words: str
     question: str
+    host: str
+    """Of the mock of the web."""
+
+    @property
+    def url(self) -> str:
+        return f"http://{self.host}/{self.number}"
 
     @property
     def id(self) -> str:
@@ -40,7 +46,8 @@ def _tool(name: str, arguments: Callable[[Case], dict[str, object]]) -> Call:
 
 def _resource(address: str) -> Call:
     def seconds(server: Connection, case: Case) -> float:
-        return server.request("resources/read", {"uri": address.format(quote(case.id))}).seconds
+        uri = address.format(quote(case.id), url=quote(case.url, safe=""))
+        return server.request("resources/read", {"uri": uri}).seconds
 
     return seconds
 
@@ -80,6 +87,18 @@ CALLS: dict[str, Call] = {
     "complete an id": _completion("doc://{+doc_id}", lambda it: it.name[:6]),
     "complete a tag": _completion("docs://tags/{tag}", lambda _: "d"),
     "a prompt": _prompt,
+    "read_commit": _tool("read_commit", lambda _: {"commit": "docs/HEAD"}),
+    "commit://": _resource("commit://docs/HEAD"),
+    "complete a commit": _completion("commit://{+commit}", lambda _: "docs/"),
+    "web_search": _tool("web_search", lambda it: {"query": it.words}),
+    "search_news": _tool("search_news", lambda it: {"topic": it.words}),
+    "news://": _resource("news://templates"),
+    "search://saved": _resource("search://saved/watched"),
+    "save_search": _tool("save_search", lambda it: {"name": "turn", "query": it.words}),
+    "delete_search": _tool("delete_search", lambda _: {"name": "turn"}),
+    "read_page": _tool("read_page", lambda it: {"url": it.url}),
+    "page://": _resource("page://web/{url}"),
+    "save_page": _tool("save_page", lambda it: {"url": it.url, "path": "docs/saved.md"}),
     "write_section": _tool("write_section", lambda it: {"doc_id": it.id, "content": "Mark one."}),
     "edit_document": _tool(
         "edit_document", lambda it: {"doc_id": it.id, "old_str": "Mark one.", "new_str": "Two."}
@@ -101,13 +120,23 @@ COMMANDS: dict[str, Callable[[Case], list[str]]] = {
     "docs://outline": lambda it: ["read", f"docs://outline/{quote(it.id)}"],
     "docs://status": lambda _: ["status"],
     "docs://history": lambda _: ["history"],
+    "commit://": lambda _: ["read", "commit://docs/HEAD"],
+    "web_search": lambda it: ["web", it.words],
+    "search_news": lambda it: ["news", it.words],
+    "read_page": lambda it: ["read", it.url],
+    "restore_document": lambda _: ["restore", "--since", "1h", "--dry-run"],
     "index, with nothing to do": lambda _: ["index"],
+    "purge": lambda _: ["purge", "--before", "90d"],
+    "install": lambda _: ["install", "cursor"],
+    "doctor": lambda _: ["doctor"],
+    "uninstall": lambda _: ["uninstall", "cursor"],
 }
 
 
 def through_server(server: Connection, case: Case) -> dict[str, float]:
     times = {name: call(server, case) for name, call in CALLS.items()}
     server.call("restore_document", doc_id=case.id)
+    server.call("delete_document", doc_id="docs/saved.md")
     return times
 
 

@@ -15,6 +15,7 @@ from typing import ClassVar
 from urllib.parse import unquote
 
 import install
+import made_up
 from stdio import PATIENCE_SECONDS, Answer, Command, Connection, Fault, Json
 from streamable import HttpConnection
 
@@ -91,13 +92,15 @@ class Bookwheel(Product):
     binary: Path
     model: str | None
     """`None` is the default model."""
+    provider_url: str = ""
 
     def program(self) -> Command:
         return [self.binary, "--folder", f"docs={self.folder}"]
 
     def environment(self) -> dict[str, str]:
         model = {"BOOKWHEEL_MODEL": self.model} if self.model else {}
-        return {**os.environ, "BOOKWHEEL_HOME": str(self.home), **model}
+        own = {"BOOKWHEEL_HOME": str(self.home), "SEARXNG_URL": self.provider_url, **model}
+        return super().environment() | {"HF_HUB_CACHE": str(made_up.model_cache()), **own}
 
     def index(self) -> float:
         seconds = self.run("index").seconds

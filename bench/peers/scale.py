@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import corpus
 import made_up
+import mock_web
 import operations
 import queries
 from corpus import Page
@@ -53,12 +54,13 @@ GROWTH = {
 def scale(bench: Bench) -> Iterator[Row | Table]:
     shuffled = bench.shuffled(bench.pages, "scale")
     columns = {}
-    for size in SIZES:
-        pages = made_up.repeated(shuffled, size)
-        columns[f"{size:,} files"] = _measure(bench, f"{size}", pages, TURNS)
     bodies = (corpus.FRONT_MATTER.sub("", it.text) for it in made_up.repeated(shuffled, SIZES[-1]))
     large = Page("large.md", "".join(bodies).encode()[:LARGE_FILE_BYTES].decode(errors="ignore"))
-    columns["One 50 MB file"] = _measure(bench, "large", [large], SLOW_TURNS)
+    with mock_web.serving(shuffled) as host:
+        for size in SIZES:
+            pages = made_up.repeated(shuffled, size)
+            columns[f"{size:,} files"] = _measure(bench, f"{size}", pages, TURNS, host)
+        columns["One 50 MB file"] = _measure(bench, "large", [large], SLOW_TURNS, host)
 
     def cell(name: str, it: Measured) -> str:
         interfaces = it.stdio, it.http, it.commands
@@ -102,8 +104,10 @@ def quiet(bench: Bench) -> Iterator[Row]:
     yield Row("Search while half the vectors are being made", *figures, "2x", busy <= 2 * at_rest)
 
 
-def _measure(bench: Bench, name: str, pages: list[Page], turns: int) -> Measured:
+def _measure(bench: Bench, name: str, pages: list[Page], turns: int, host: str) -> Measured:
     folder = bench.kept_folder(f"scale/{bench.seed}/{name}", lambda: pages)
+    if not (folder / ".git").exists():
+        made_up.commit(folder, pages[0].path)
     plain = bench.new_bookwheel(folder, with_model=False)
     growing = {"Keyword index": plain.index()}
     product = _with_made_up_vectors(bench, plain)
@@ -111,8 +115,8 @@ def _measure(bench: Bench, name: str, pages: list[Page], turns: int) -> Measured
     words = queries.two_words(bench.pages, SEARCHES, bench.random("scale words"))
     questions = queries.questions(bench.pages, SEARCHES, bench.random("scale questions"))
     cases = [
-        Case(number, random.choice(pages).path, *texts)
-        for number, texts in enumerate(zip(words, questions, strict=True))
+        Case(number, random.choice(pages).path, words[number], questions[number], host)
+        for number in range(SEARCHES)
     ]
 
     def median_search(product: Bookwheel, texts: list[str]) -> tuple[float, int]:
@@ -130,6 +134,8 @@ def _measure(bench: Bench, name: str, pages: list[Page], turns: int) -> Measured
     )
     growing["Search with meaning, a question"], _ = median_search(product, questions)
     growing["First answer"] = statistics.median(first_answer() for _ in range(STARTS))
+    (product.home / "config.toml").write_text(mock_web.config(host), encoding="utf-8")
+    product = dataclasses.replace(product, provider_url=f"http://{host}")
     with product.settled() as server:
         stdio = _medians(functools.partial(operations.through_server, server), cases[:turns])
     with product.start_http() as server:

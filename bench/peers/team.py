@@ -132,7 +132,7 @@ class Team:
 def timed(costs: dict[str, str], label: str) -> Iterator[None]:
     began = time.perf_counter()
     yield
-    costs[label] = f"{time.perf_counter() - began:.1f} s"
+    costs[label] = f"{time.perf_counter() - began:.3g} s"
     print(f"{label}: {costs[label]}", file=sys.stderr)
 
 
@@ -156,6 +156,8 @@ def measure(team: Team, pages: list[corpus.Page], count: int, seconds: int) -> N
     for label in "First import", "Import with nothing changed":
         with timed(costs, label):
             team.run("import", cluster.root / "docs")
+    with timed(costs, "Export"):
+        team.run("export", cluster.root / "exported")
     with timed({}, "Making up vectors"):
         team.make_up_vectors(real_key)
     costs["Passages"] = f"{int(cluster.sql('SELECT count(*) FROM bookwheel.vectors')):,}"
@@ -164,6 +166,9 @@ def measure(team: Team, pages: list[corpus.Page], count: int, seconds: int) -> N
     with timed(costs, "PostgreSQL's own index"):
         cluster.fill(documents, words)
 
+    with timed(costs, "Making, listing and revoking a token"):
+        for action in ["create", "gone", "--read", "docs"], ["list"], ["revoke", "gone"]:
+            team.run("token", *action)
     token = team.run("token", "create", "bench", "--write", "docs").strip()
     bodies = cluster.root / "bodies"
     bodies.write_text("\n".join(tool_call("search_knowledge", query=it, limit=10) for it in words))
