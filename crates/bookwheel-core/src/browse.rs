@@ -141,8 +141,8 @@ impl Shelf {
         let document = self.read(reference)?;
         let (id, content) = (&document.id, &document.content);
         let (text, structure) = match content {
-            Content::Text { whole, is_markdown, .. } => {
-                (whole.as_str(), Structure::remembered(whole, *is_markdown))
+            Content::Text { whole, markup, .. } => {
+                (whole.as_str(), Structure::remembered(whole, *markup))
             }
             Content::Bytes(_) => ("", Default::default()),
         };

@@ -7,11 +7,12 @@ use std::path::PathBuf;
 use bookwheel_convert::{ConvertError, Format, Workers, text};
 use foldhash::HashSet;
 
+use crate::document::Markup;
 use crate::state::{self, key_of};
 
 pub(crate) struct Text<'a> {
     pub text: Cow<'a, str>,
-    pub is_markdown: bool,
+    pub markup: Markup,
 }
 
 impl<'a> Text<'a> {
@@ -26,7 +27,7 @@ impl<'a> Text<'a> {
             Some(converter) => converter.convert(bytes, format)?.into(),
             None => text::read(bytes).ok_or(ConvertError::NotText)?,
         };
-        Ok(Self { text, is_markdown: reads_as_markdown(path) })
+        Ok(Self { text, markup: Markup::of(path) })
     }
 }
 
@@ -39,8 +40,11 @@ pub fn is_plain_text(path: &str) -> bool {
     Format::of(path).is_none_or(|format| matches!(format, Format::Markdown | Format::Text))
 }
 
-pub(crate) fn reads_as_markdown(path: &str) -> bool {
-    Format::of(path).is_some_and(|format| format.is_converted() || format == Format::Markdown)
+/// Whether it is a script or a style sheet that a tool has packed into a few long lines.
+pub(crate) fn is_minified(path: &str, bytes: &[u8]) -> bool {
+    const LONGEST_MEAN_LINE: usize = 500;
+    [".js", ".mjs", ".cjs", ".css", ".map"].iter().any(|ending| path.ends_with(ending))
+        && bytes.len() > LONGEST_MEAN_LINE * (1 + memchr::memchr_iter(b'\n', bytes).count())
 }
 
 /// The MIME type of what reading the document gives.

@@ -6,7 +6,7 @@ use unicode_normalization::char::is_combining_mark;
 use crate::address::{Reading, readings};
 use crate::commit::web_url::WebUrl;
 use crate::document::front_matter::{FrontMatter, scalar};
-use crate::document::{Structure, lines, normal_tag, part, passages};
+use crate::document::{Markup, Structure, lines, normal_tag, part, passages};
 use crate::edit::section::written;
 use crate::edit::tags::{checked_tags, retagged};
 use crate::index::language::Language;
@@ -81,12 +81,16 @@ fn the_unicode_form_does_not_matter(text: &str) {
 /// The fields are a Markdown document, text to write or a tag to add, and a fragment.
 pub fn sections(input: &str) {
     let [text, content, fragment] = fields(input);
-    let structure = Structure::of(text, true);
+    let structure = Structure::of(text, Markup::Markdown);
     structure_points_into_the_text(text, &structure);
-    passages_cover_the_text(text);
+    passages_cover_the_text(text, Markup::Markdown);
+    for markup in [Markup::UnderlinedHeadings, Markup::HeadingsAfter('*')] {
+        structure_points_into_the_text(text, &Structure::of(text, markup));
+        passages_cover_the_text(text, markup);
+    }
     // Only a long text is cut between paragraphs.
     if fragment == "L2" {
-        passages_cover_the_text(&text.repeat(3500 / text.len().max(1) + 1));
+        passages_cover_the_text(&text.repeat(3500 / text.len().max(1) + 1), Markup::Markdown);
     }
     let last = structure.sections.last().map(|section| section.slug.as_str());
     for fragment in [Some(fragment).filter(|it| !it.is_empty()), last] {
@@ -110,9 +114,9 @@ fn structure_points_into_the_text(text: &str, structure: &Structure) {
     }
 }
 
-fn passages_cover_the_text(text: &str) {
+fn passages_cover_the_text(text: &str, markup: Markup) {
     let text = &*lines::without_lone_cr(text);
-    let structure = Structure::of(text, true);
+    let structure = Structure::of(text, markup);
     let mut start = 0;
     for passage in passages::split(text, &structure) {
         assert!(text[start..].starts_with(passage.text));
@@ -153,7 +157,7 @@ fn retagging_keeps_the_rest(text: &str, structure: &Structure, tag: &str) {
     if let Some((removed, kept)) = tags.split_first()
         && let Ok(edited) = retagged(text, &[], std::slice::from_ref(removed))
     {
-        let after = Structure::of(&edited, true);
+        let after = Structure::of(&edited, Markup::Markdown);
         assert_eq!(after.tags(&edited), kept);
         assert_eq!(after.aliases, structure.aliases);
     }
@@ -164,7 +168,7 @@ fn retagging_keeps_the_rest(text: &str, structure: &Structure, tag: &str) {
     }
     assert!(retagged("", &add, &[]).is_ok(), "a valid tag cannot be added");
     if let Ok(edited) = retagged(text, &add, &[]) {
-        let after = Structure::of(&edited, true);
+        let after = Structure::of(&edited, Markup::Markdown);
         assert!(after.tags(&edited).contains(&normal_tag(tag)));
         assert!(edited.ends_with(&text[structure.body_start..]), "the body changed");
         assert_eq!(

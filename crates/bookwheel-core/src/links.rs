@@ -192,9 +192,9 @@ impl Shelf {
         let links_there = |from: &DocId| {
             let folder = self.folder(&from.folder).ok()?;
             let bytes = folder.store.read(&from.path).ok()?;
-            let Text { text, is_markdown } =
+            let Text { text, markup } =
                 Text::of(&from.path, &bytes, Some(&folder.converter)).ok()?;
-            let links = Structure::of(&text, is_markdown).links;
+            let links = Structure::of(&text, markup).links;
             let mut targets = links.iter().filter_map(|link| {
                 let target =
                     Some(target_of(link, &text)).filter(|it| name_key(it) == name_key(&id.path))?;

@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
-use crate::document::Structure;
 use crate::document::front_matter::scalar;
 use crate::document::passages::{self, Passage};
+use crate::document::{Markup, Structure};
 use crate::index::language::Language;
 use crate::index::words::{terms, words};
 use crate::search::query::is_stop_word;
@@ -19,7 +19,7 @@ const STOP_WORD_WEIGHT: f32 = 0.05;
 /// The passages of `markdown` that best match a question by its words, the best first. Each is
 /// Markdown that stands by itself, under its headings. None means that no word matches.
 pub fn best_passages(markdown: &str, question: &str) -> Vec<String> {
-    let passages = passages::split(markdown, &Structure::of(markdown, true));
+    let passages = passages::split(markdown, &Structure::of(markdown, Markup::Markdown));
     let scores = scores(&passages, question);
     let mut ranked: Vec<_> = passages.iter().zip(scores).filter(|it| it.1 > 0.0).collect();
     // A heading with nothing under it answers nothing, and its subsections carry its words.

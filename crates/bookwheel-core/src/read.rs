@@ -6,7 +6,7 @@ use bookwheel_convert::Format;
 use serde::Serialize;
 
 use crate::content::{Text, is_converted, mime_type_as_read};
-use crate::document::{Section, Structure, lines, part};
+use crate::document::{Markup, Section, Structure, lines, part};
 use crate::error::refuse;
 use crate::resolve::Target;
 use crate::state::key_of;
@@ -24,7 +24,7 @@ pub struct Document {
 }
 
 pub(crate) enum Content {
-    Text { whole: String, is_markdown: bool, part: Range<usize> },
+    Text { whole: String, markup: Markup, part: Range<usize> },
     Bytes(Vec<u8>),
 }
 
@@ -92,16 +92,16 @@ impl Shelf {
         if Format::of(&id.path) == Some(Format::Image) {
             return Ok(Document::new(target, mime_type, version, Content::Bytes(bytes)));
         }
-        let Text { text, is_markdown } =
+        let Text { text, markup } =
             Text::of(&id.path, &bytes, Some(&self.folder(&id.folder)?.converter))
                 .map_err(|cause| Error::Unreadable { id: id.clone(), cause: cause.to_string() })?;
         let part = match target.fragment.as_ref().filter(|it| !is_revision(it)) {
             Some(fragment) => {
-                find_part(id, &text, &Structure::remembered(&text, is_markdown), fragment)?.range
+                find_part(id, &text, &Structure::remembered(&text, markup), fragment)?.range
             }
             None => 0..text.len(),
         };
-        let content = Content::Text { whole: text.into_owned(), is_markdown, part };
+        let content = Content::Text { whole: text.into_owned(), markup, part };
         Ok(Document::new(target, mime_type, version, content))
     }
 }
@@ -152,15 +152,17 @@ impl Document {
 
     /// The header of the table that the part starts in the middle of, `offset` bytes in.
     pub fn repeated_header(&self, offset: usize) -> Option<&str> {
-        let Content::Text { whole, part, is_markdown: true } = &self.content else { return None };
+        let Content::Text { whole, part, markup: Markup::Markdown } = &self.content else {
+            return None;
+        };
         let line = lines::start(whole, part.start + offset);
         lines::table_header(whole, line).filter(|_| whole[line..].starts_with('|'))
     }
 
     /// The headings inside the part that was read.
     pub fn headings(&self) -> Vec<Heading> {
-        let Content::Text { whole, part, is_markdown } = &self.content else { return Vec::new() };
-        let sections = &Structure::remembered(whole, *is_markdown).sections;
+        let Content::Text { whole, part, markup } = &self.content else { return Vec::new() };
+        let sections = &Structure::remembered(whole, *markup).sections;
         headings(&self.id, whole, sections.iter().filter(|it| part.contains(&it.range.start)))
     }
 }

@@ -10,7 +10,7 @@ use htmd::options::{BulletListMarker, NestingDepthLimit, Options};
 use htmd::{Element, HtmlToMarkdown};
 
 use crate::limits::MAX_HTML_DEPTH;
-use crate::markdown::{escape, heading, join_blocks};
+use crate::markdown::{escape, heading, join_blocks, lines_with_code};
 use crate::{ConvertError, text};
 
 const UNSEEN_TAGS: [&str; 9] =
@@ -50,7 +50,10 @@ pub(crate) fn convert_text(html: &str) -> Result<String, ConvertError> {
     let body = converter.convert(&tree).map_err(|_| {
         ConvertError::TooComplex(format!("elements nest more than {MAX_HTML_DEPTH} deep"))
     })?;
-    Ok(join_blocks([missing_title(&tree.root()).unwrap_or_default(), escape::drop_needless(&body)]))
+    Ok(join_blocks([
+        missing_title(&tree.root(), &body).unwrap_or_default(),
+        escape::drop_needless(&body),
+    ]))
 }
 
 /// `charset` is the HTTP header's, which counts before the page's own.
@@ -71,14 +74,16 @@ fn own_charset(bytes: &[u8]) -> Option<text::Charset> {
     Some(text::charset(label)?.output_encoding())
 }
 
-/// The page's title as a heading, if its body has no first-level one.
-fn missing_title(root: &Node) -> Option<String> {
-    if find_tag(root, &["h1"]).is_some() {
-        return None;
-    }
+/// The page's title as a heading, unless the body's first one names the page. A title tends to end
+/// in the name of the site.
+fn missing_title(root: &Node, body: &str) -> Option<String> {
     let title = find_tag(&find_tag(root, &["head"])?, &["title"])?.first_child()?;
     let title = title.text()?;
-    (!title.trim().is_empty()).then(|| heading(1, &title))
+    let mut headings =
+        lines_with_code(body).filter(|(line, is_code)| !is_code && line.starts_with('#'));
+    let first = headings.next().and_then(|(line, _)| line.strip_prefix("# "));
+    let is_site = |name: &str| !title.trim().starts_with(name) && title.trim().ends_with(name);
+    (!title.trim().is_empty() && first.is_none_or(is_site)).then(|| heading(1, &title))
 }
 
 fn find_tag<'a>(within: &Node<'a>, tags: &[&str]) -> Option<Node<'a>> {

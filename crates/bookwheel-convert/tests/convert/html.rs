@@ -63,3 +63,14 @@ fn prices_and_powers_read_as_they_are_shown() {
     );
     assert_eq!(convert("a.html", "<title>Order #</title><p>x"), "# Order \\#\n\nx\n");
 }
+
+#[test]
+fn a_page_opens_with_its_own_name_and_not_the_sites() {
+    let opening = |body: &str| {
+        let markdown = convert("a.html", format!("<title>Gears - The Mill</title>{body}"));
+        markdown.lines().next().unwrap().to_owned()
+    };
+    assert_eq!(opening("<h1>All about gears</h1>"), "# All about gears");
+    assert_eq!(opening("<h1>The Mill</h1><h1>Gears</h1>"), "# Gears - The Mill");
+    assert_eq!(opening("<h2>Menu</h2><h1>Gears</h1>"), "# Gears - The Mill");
+}

@@ -2,14 +2,12 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
-use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::front_matter::FrontMatter;
 use super::toml_front_matter::TomlFrontMatter;
-use super::{Link, Section, Structure, lines};
+use super::{Link, Section, Structure, lines, sections};
 
 pub(super) const OPTIONS: Options = Options::ENABLE_WIKILINKS.union(Options::ENABLE_FOOTNOTES);
 
@@ -30,23 +28,10 @@ pub(super) fn parse(text: &str) -> Structure {
         found.body_start = front_matter.end;
     }
     read_body(text, &mut found);
-    close_sections(&mut found.sections, text.len());
-    let opening = found.sections.first().filter(|it| it.level == 1 && !it.heading.is_empty());
-    // The first entry of a changelog or a diary is not its title.
-    let opening =
-        opening.filter(|first| !(is_entry(first) && found.sections[1..].iter().any(is_entry)));
-    found.title = found.title.take().or(opening.map(|section| section.heading.clone()));
+    sections::close(&mut found.sections, text.len());
+    found.title = found.title.take().or_else(|| sections::title(&found.sections));
     found.links.sort_by_key(|link| link.target.start);
     found
-}
-
-/// Whether it is a top-level section under a version or a date, as `v1.40` and `2027-01-31` are.
-fn is_entry(section: &Section) -> bool {
-    let numbers = section.heading.trim_start_matches(['v', '[']).split_once(['.', '-']);
-    let are_numbers = |(first, rest): (&str, &str)| {
-        first.parse::<u32>().is_ok() && rest.starts_with(char::is_numeric)
-    };
-    section.level == 1 && numbers.is_some_and(are_numbers)
 }
 
 fn read_body(text: &str, found: &mut Structure) {
@@ -63,14 +48,8 @@ fn read_body(text: &str, found: &mut Structure) {
         let range = range.start + shift..range.end + shift;
         match event {
             Event::Start(Tag::Heading { level, .. }) => {
-                heading = Some(Section {
-                    level: level as u8,
-                    heading: String::new(),
-                    slug: String::new(),
-                    anchors: Vec::new(),
-                    range: lines::start(text, range.start)..text.len(),
-                    content_start: lines::next(text, range.end - 1),
-                });
+                let own_lines = lines::start(text, range.start)..lines::next(text, range.end - 1);
+                heading = Some(Section::open(level as u8, "", own_lines));
             }
             Event::End(TagEnd::Heading(_)) => found.sections.extend(heading.take()),
             Event::Start(
@@ -119,43 +98,6 @@ fn extend_heading(heading: &mut Option<Section>, event: &Event<'_>) {
         }
         _ => {}
     }
-}
-
-/// Gives each section its end and a slug of its own.
-fn close_sections(sections: &mut [Section], text_end: usize) {
-    let mut taken = HashMap::<String, usize>::default();
-    for section in sections.iter_mut() {
-        let heading = section.heading.trim();
-        let custom = heading.strip_suffix('}').and_then(|heading| heading.rsplit_once("{#"));
-        section.anchors.extend(custom.map(|(_, id)| id.to_owned()));
-        section.heading = custom.map_or(heading, |(heading, _)| heading.trim_end()).to_owned();
-
-        let base =
-            Some(slug(&section.heading)).filter(|it| !it.is_empty()).unwrap_or("section".into());
-        section.slug = base.clone();
-        while taken.contains_key(&section.slug) {
-            let repeats = taken.entry(base.clone()).or_default();
-            *repeats += 1;
-            section.slug = format!("{base}-{repeats}");
-        }
-        taken.insert(section.slug.clone(), 0);
-    }
-    let mut next_start = [text_end; 7];
-    for section in sections.iter_mut().rev() {
-        section.range.end = next_start[usize::from(section.level)];
-        next_start[usize::from(section.level)..].fill(section.range.start);
-    }
-}
-
-/// A heading's name in an address, by GitHub's rule.
-pub(crate) fn slug(heading: &str) -> String {
-    const MAX_CHARS: usize = 120;
-    let kept = heading.trim().nfc().flat_map(char::to_lowercase).filter_map(|it| match it {
-        ' ' | '-' => Some('-'),
-        '\u{fe0f}' => None,
-        _ => (it.is_alphanumeric() || it == '_' || is_combining_mark(it)).then_some(it),
-    });
-    kept.take(MAX_CHARS).collect()
 }
 
 fn tag_at(text: &str, mark: usize) -> Option<Range<usize>> {

@@ -1,19 +1,47 @@
 //! What a document's text is made of. All positions are byte offsets into the text as it is.
 
 pub(crate) mod front_matter;
+mod headings;
 pub(crate) mod lines;
 mod markdown;
 pub(crate) mod part;
 pub(crate) mod passages;
 pub(crate) mod prose;
+mod sections;
 pub(crate) mod toml_front_matter;
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use bookwheel_convert::Format;
 use parking_lot::Mutex;
 
-pub(crate) use markdown::slug;
+pub(crate) use self::sections::{Section, slug};
+
+/// How a text marks its structure.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Markup {
+    Markdown,
+    UnderlinedHeadings,
+    HeadingsAfter(char),
+    None,
+}
+
+impl Markup {
+    /// Of what reading the file gives.
+    pub fn of(path: &str) -> Self {
+        let ending = path.rsplit_once('.').map_or(String::new(), |it| it.1.to_ascii_lowercase());
+        match (Format::of(path), &*ending) {
+            (Some(format), _) if format.is_converted() || format == Format::Markdown => {
+                Self::Markdown
+            }
+            (_, "rst" | "txt" | "text") => Self::UnderlinedHeadings,
+            (_, "adoc" | "asciidoc") => Self::HeadingsAfter('='),
+            (_, "org") => Self::HeadingsAfter('*'),
+            _ => Self::None,
+        }
+    }
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Structure {
@@ -31,20 +59,6 @@ pub(crate) struct Structure {
     pub links: Vec<Link>,
 }
 
-#[derive(Debug)]
-pub(crate) struct Section {
-    pub level: u8,
-    pub heading: String,
-    /// Unique in the document.
-    pub slug: String,
-    /// Ids that the author gave the heading.
-    pub anchors: Vec<String>,
-    /// From the heading to the next of the same or a higher rank.
-    pub range: Range<usize>,
-    /// Where the heading's own lines end.
-    pub content_start: usize,
-}
-
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Link {
     pub is_wiki: bool,
@@ -53,21 +67,28 @@ pub(crate) struct Link {
 }
 
 impl Structure {
-    /// Text that is not Markdown has no structure.
-    pub fn of(text: &str, is_markdown: bool) -> Self {
-        if is_markdown { markdown::parse(&lines::without_lone_cr(text)) } else { Self::default() }
+    /// Only Markdown has more than sections and a title.
+    pub fn of(text: &str, markup: Markup) -> Self {
+        let text = || lines::without_lone_cr(text);
+        match markup {
+            Markup::Markdown => markdown::parse(&text()),
+            Markup::UnderlinedHeadings => headings::underlined(&text()),
+            Markup::HeadingsAfter(mark) => headings::prefixed(&text(), mark),
+            Markup::None => Self::default(),
+        }
     }
 
     /// For a read. A huge document is read a part at a time, so the last one's structure is kept.
-    pub fn remembered(text: &str, is_markdown: bool) -> Arc<Self> {
+    pub fn remembered(text: &str, markup: Markup) -> Arc<Self> {
         const HUGE: usize = 1 << 20;
-        static LAST: Mutex<Option<(u64, Arc<Structure>)>> = Mutex::new(None);
-        if !is_markdown || text.len() < HUGE {
-            return Self::of(text, is_markdown).into();
+        type Key = (u64, Markup);
+        static LAST: Mutex<Option<(Key, Arc<Structure>)>> = Mutex::new(None);
+        if markup == Markup::None || text.len() < HUGE {
+            return Self::of(text, markup).into();
         }
-        let key = crate::state::key_of(&[text.as_bytes()]);
+        let key = (crate::state::key_of(&[text.as_bytes()]), markup);
         let known = LAST.lock().clone().filter(|(last, _)| *last == key);
-        let found = known.unwrap_or_else(|| (key, Self::of(text, true).into()));
+        let found = known.unwrap_or_else(|| (key, Self::of(text, markup).into()));
         LAST.lock().insert(found).1.clone()
     }
 

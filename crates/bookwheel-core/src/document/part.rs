@@ -118,6 +118,7 @@ fn page(text: &str, structure: &Structure, number: &str) -> Result<Range<usize>,
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::document::Markup;
 
     #[test]
     fn a_block_is_its_own_item_or_paragraph_and_nothing_beside_it() {
@@ -129,7 +130,10 @@ mod tests {
             ("Text\n\n", "- p\n- q\n\n^b\n", "\nMore"),
         ] {
             let text = [before, block, after].concat();
-            assert_eq!(&text[find(&text, &Structure::of(&text, true), "^b").unwrap().range], block);
+            assert_eq!(
+                &text[find(&text, &Structure::of(&text, Markup::Markdown), "^b").unwrap().range],
+                block
+            );
         }
     }
 }

@@ -117,6 +117,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::document::Markup;
     use crate::document::part;
 
     const PIECES: &[&str] = &[
@@ -154,7 +155,7 @@ mod tests {
             repeats in 1_usize..30,
         ) {
             let text = lines::without_lone_cr(&pieces.concat().repeat(repeats)).into_owned();
-            let structure = Structure::of(&text, true);
+            let structure = Structure::of(&text, Markup::Markdown);
             let passages = split(&text, &structure);
             prop_assert_eq!(&passages.iter().map(|it| it.text).collect::<String>(), &text);
             for fragment in passages.iter().filter_map(|it| it.place.fragment.as_ref()) {
@@ -166,7 +167,7 @@ mod tests {
     #[test]
     fn every_piece_of_a_long_table_knows_its_header() {
         let text = format!("| name | age |\n| --- | --- |\n{}", "| Kim | 41 |\n".repeat(1000));
-        let passages = split(&text, &Structure::of(&text, true));
+        let passages = split(&text, &Structure::of(&text, Markup::Markdown));
         assert!(passages.len() > 3);
         for passage in &passages[1..] {
             assert_eq!(passage.place.table_header, "| name | age |\n| --- | --- |\n");

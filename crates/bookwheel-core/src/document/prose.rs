@@ -3,6 +3,7 @@
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
+use super::headings::is_rule;
 use super::markdown::OPTIONS;
 
 /// The start of a program's text says what it is about.
@@ -35,6 +36,12 @@ pub(crate) fn of_markdown(markdown: &str) -> String {
         }
     }
     words
+}
+
+/// Empties the lines that only underline or divide.
+pub(crate) fn without_rules(text: &str) -> String {
+    let lines = text.split('\n').map(|line| if is_rule(line.trim_end()) { "" } else { line });
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 /// Each symbol would be a token of its own.

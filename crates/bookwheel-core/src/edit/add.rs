@@ -7,7 +7,7 @@ use super::{check_editable, encode};
 use crate::address::{join, loose, readings, strip_scheme};
 use crate::document::front_matter::{FrontMatter, scalar};
 use crate::document::toml_front_matter::TomlFrontMatter;
-use crate::document::{Structure, lines};
+use crate::document::{Markup, Structure, lines};
 use crate::error::refuse;
 use crate::history::Action;
 use crate::history::draft::Draft;
@@ -121,12 +121,13 @@ fn file_stem(title: &str) -> String {
 /// The content, such that `title` reads back from it: by a heading where one can say it.
 fn titled(content: &str, title: &str) -> String {
     let end = lines::usual_end(content);
-    let has_title = |text: &str| Structure::of(text, true).title.as_deref() == Some(title);
+    let has_title =
+        |text: &str| Structure::of(text, Markup::Markdown).title.as_deref() == Some(title);
     if let Some(toml) = TomlFrontMatter::of(content) {
         let edit = toml.with_title(title, end).filter(|_| !has_title(content));
         return super::splice(content, edit.iter().map(|(range, new)| (range.clone(), &**new)));
     }
-    let structure = Structure::of(content, true);
+    let structure = Structure::of(content, Markup::Markdown);
     let (head, body) = content.split_at(structure.body_start);
     let with_heading = format!("{head}# {title}{end}{end}{body}");
     let line = format!(" {}{end}", scalar(title));

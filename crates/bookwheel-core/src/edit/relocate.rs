@@ -8,7 +8,7 @@ use bookwheel_convert::{Format, text};
 use super::{rewrite, splice, whole};
 use crate::address::{file_name, join, readings};
 use crate::content::is_plain_text;
-use crate::document::{Link, Structure};
+use crate::document::{Link, Markup, Structure};
 use crate::error::refuse;
 use crate::history::Action;
 use crate::history::draft::Draft;
@@ -121,7 +121,7 @@ impl Move<'_> {
         let bytes = if is_markdown { draft.read(now)? } else { None };
         let Some(text) = &bytes.as_deref().and_then(text::read) else { return Ok(None) };
         let mut new = Vec::new();
-        for link in Structure::of(text, true).links {
+        for link in Structure::of(text, Markup::Markdown).links {
             new.extend(self.retarget(id, &link, text)?.map(|target| (link.target, target)));
         }
         if new.is_empty() {

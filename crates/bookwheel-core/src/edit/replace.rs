@@ -5,8 +5,7 @@ use std::ops::Range;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Edited, rewrite, splice};
-use crate::content::reads_as_markdown;
-use crate::document::{Structure, lines};
+use crate::document::{Markup, Structure, lines};
 use crate::error::{listed, refuse};
 use crate::read::find_part;
 use crate::{DocId, Result, Shelf};
@@ -33,13 +32,7 @@ impl Shelf {
             rewrite(draft, id, |text| {
                 let part = match &target.fragment {
                     Some(part) => {
-                        find_part(
-                            id,
-                            text,
-                            &Structure::of(text, reads_as_markdown(&id.path)),
-                            part,
-                        )?
-                        .range
+                        find_part(id, text, &Structure::of(text, Markup::of(&id.path)), part)?.range
                     }
                     None => 0..text.len(),
                 };

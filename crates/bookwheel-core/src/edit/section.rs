@@ -2,8 +2,7 @@
 
 use super::{Edited, check_editable, encode, rewrite, splice};
 use crate::address::readings;
-use crate::content::reads_as_markdown;
-use crate::document::{Structure, lines};
+use crate::document::{Markup, Structure, lines};
 use crate::error::refuse;
 use crate::read::{find_part, version_of};
 use crate::resolve::Target;
@@ -83,14 +82,15 @@ pub(crate) fn written(
     fragment: Option<&str>,
     write: &SectionWrite<'_>,
 ) -> Result<String> {
-    let is_markdown = reads_as_markdown(&id.path);
-    let structure = Structure::of(text, is_markdown);
+    let markup = Markup::of(&id.path);
+    let structure = Structure::of(text, markup);
     let end = lines::usual_end(text);
     let content = lines::with_ends(write.content, end);
-    let writer = Writer { text, end, is_markdown };
+    let has_paragraphs = markup == Markup::Markdown || !structure.sections.is_empty();
+    let writer = Writer { text, end, has_paragraphs };
     let Some(fragment) = fragment else {
         // Front matter stays, unless the content brings its own.
-        let brings_its_own = Structure::of(&content, is_markdown).body_start > 0;
+        let brings_its_own = Structure::of(&content, markup).body_start > 0;
         let kept = if brings_its_own { "" } else { &text[..structure.body_start] };
         return Ok(match write.mode {
             WriteMode::Append => writer.insert(text.len(), &content),
@@ -98,7 +98,7 @@ pub(crate) fn written(
         });
     };
     let part = match find_part(id, text, &structure, fragment) {
-        Err(_) if write.create && is_markdown => {
+        Err(_) if write.create && markup == Markup::Markdown => {
             let heading = fragment.split_whitespace().collect::<Vec<_>>().join(" ");
             return Ok(writer.insert(text.len(), &format!("## {heading}{end}{end}{content}")));
         }
@@ -107,7 +107,7 @@ pub(crate) fn written(
     let start = part.range.start;
     // Text that is appended belongs to the heading itself, and not to its last subsection.
     let is_own_text =
-        write.mode == WriteMode::Append && Structure::of(&content, is_markdown).sections.is_empty();
+        write.mode == WriteMode::Append && Structure::of(&content, markup).sections.is_empty();
     let mut inner = structure.sections.iter().map(|it| it.range.start).filter(|it| *it > start);
     let own_end =
         inner.next().filter(|_| is_own_text).map_or(part.range.end, |it| it.min(part.range.end));
@@ -117,7 +117,7 @@ pub(crate) fn written(
     let Some(section) = part.section else {
         return Ok(match write.mode {
             WriteMode::Append => {
-                Writer { is_markdown: false, ..writer }.insert(part.range.end, &content)
+                Writer { has_paragraphs: false, ..writer }.insert(part.range.end, &content)
             }
             WriteMode::Replace => {
                 splice(text, [(part.range, &*[&content, writer.line_end_after(&content)].concat())])
@@ -129,9 +129,15 @@ pub(crate) fn written(
     }
     // The heading stays, unless the content opens with one to take its place.
     let content = content.trim_start_matches(['\r', '\n']);
-    let opening = Structure::of(content, true).sections.into_iter().next();
+    // What level an underline gives depends on the text before it.
+    let before = match markup {
+        Markup::UnderlinedHeadings => [&text[..section.content_start], end, end].concat(),
+        _ => String::new(),
+    };
+    let sections = Structure::of(&[&before, content].concat(), markup).sections;
+    let opening = sections.iter().find(|it| it.range.start == before.len());
     let body = &text[section.content_start.min(last)..last];
-    let start = match opening.filter(|it| it.range.start == 0 && it.level <= section.level) {
+    let start = match opening.filter(|it| it.level <= section.level) {
         Some(_) => start,
         None if body.is_empty() => return Ok(writer.insert(last, content)),
         None => last - body.trim_start_matches(['\r', '\n']).len(),
@@ -143,7 +149,8 @@ pub(crate) fn written(
 struct Writer<'a> {
     text: &'a str,
     end: &'static str,
-    is_markdown: bool,
+    /// Whether a blank line parts one block from the next.
+    has_paragraphs: bool,
 }
 
 impl Writer<'_> {
@@ -161,8 +168,10 @@ impl Writer<'_> {
             .unwrap_or("");
         let first_line = content.split(['\n', '\r']).next().unwrap_or("");
         let goes_on = marker(last_line).is_some() && marker(last_line) == marker(first_line);
-        let needs_gap =
-            self.is_markdown && !goes_on && !last_line.trim().is_empty() && !first_line.is_empty();
+        let needs_gap = self.has_paragraphs
+            && !goes_on
+            && !last_line.trim().is_empty()
+            && !first_line.is_empty();
         let gap = if needs_gap { self.end } else { "" };
         [
             &before,
@@ -182,7 +191,7 @@ impl Writer<'_> {
     /// Keeps new text from running into an underlined heading that follows it.
     fn gap_before(&self, offset: usize) -> &'static str {
         let next = &self.text[offset..];
-        if self.is_markdown && !next.is_empty() && !next.starts_with(['\n', '\r', '#']) {
+        if self.has_paragraphs && !next.is_empty() && !next.starts_with(['\n', '\r', '#']) {
             self.end
         } else {
             ""

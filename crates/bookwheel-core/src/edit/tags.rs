@@ -7,7 +7,7 @@ use bookwheel_convert::Format;
 use super::{rewrite, splice};
 use crate::document::front_matter::{FrontMatter, scalar};
 use crate::document::toml_front_matter::TomlFrontMatter;
-use crate::document::{Structure, bare_tag, lines, normal_tag};
+use crate::document::{Markup, Structure, bare_tag, lines, normal_tag};
 use crate::error::refuse;
 use crate::history::Action;
 use crate::{Cancel, DocId, Error, Result, Shelf};
@@ -127,7 +127,7 @@ pub(crate) fn retagged(text: &str, add: &[String], remove: &[String]) -> Result<
     let is_removed = |tag: &str| {
         remove.contains(&normal_tag(tag)) && !add.iter().any(|it| normal_tag(it) == normal_tag(tag))
     };
-    let structure = Structure::of(text, true);
+    let structure = Structure::of(text, Markup::Markdown);
     let mut have = structure.tags(text);
     let mut new = Vec::new();
     for tag in add {
@@ -146,8 +146,9 @@ pub(crate) fn retagged(text: &str, add: &[String], remove: &[String]) -> Result<
         ([tag], [_]) if inline.clone().next().is_some() => Some(format!("#{tag}")),
         _ => None,
     };
-    let renamed =
-        renamed.filter(|tag| Structure::of(tag, true).inline_tags.first() == Some(&(0..tag.len())));
+    let renamed = renamed.filter(|tag| {
+        Structure::of(tag, Markup::Markdown).inline_tags.first() == Some(&(0..tag.len()))
+    });
     let is_listed = structure.front_matter_tags.iter().any(|tag| is_removed(tag));
     if renamed.is_some() && !is_listed {
         new.clear();
@@ -169,7 +170,7 @@ pub(crate) fn retagged(text: &str, add: &[String], remove: &[String]) -> Result<
         None => (unmarked(&plain, tag.clone()), String::new()),
     }));
     let edited = splice(text, edits.iter().map(|(range, new)| (range.clone(), new.as_str())));
-    if Structure::of(&edited, true).tags(&edited) != have {
+    if Structure::of(&edited, Markup::Markdown).tags(&edited) != have {
         refuse!(
             "its tags are written in a way that cannot be changed safely. Edit them as text instead."
         );

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use crate::state;
 
 /// Rises whenever the index, the passages or the vectors are laid out or computed differently.
-pub(crate) const VERSION: u32 = 2;
+pub(crate) const VERSION: u32 = 3;
 const KEPT_UNUSED: Duration = Duration::from_hours(90 * 24);
 /// Its time is that of the last use. A directory without it is never deleted.
 const LAST_USE: &str = "used";

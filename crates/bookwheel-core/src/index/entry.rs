@@ -7,10 +7,10 @@ use tantivy::TantivyDocument;
 
 use super::schema::{self, FIELDS, Record, State};
 use crate::address::{loose, stem};
-use crate::content::{Converter, Text};
+use crate::content::{Converter, Text, is_minified};
 use crate::disk::{Fault, Stamp, optional};
 use crate::document::passages::{self, Passage, Place, clipped};
-use crate::document::{Structure, lines, prose};
+use crate::document::{Markup, Structure, lines, prose};
 use crate::links;
 use crate::state::key_of;
 use crate::store::{Store, read_rest};
@@ -67,6 +67,9 @@ impl Entry {
         }
         let bytes = read_rest(file, stamp, bytes)?;
         record.content = Some(key_of(&[&bytes]));
+        if is_minified(path, &bytes) {
+            return Ok(Self::named(record, State::Skipped("it is minified code".into())));
+        }
         Ok(match Text::of(path, &bytes, converter) {
             Ok(text) => Self::with_text(record, &text),
             Err(_) if Format::of(path).is_none() => Self::named(record, State::Binary),
@@ -85,8 +88,8 @@ impl Entry {
     }
 
     fn with_text(mut record: Record, text: &Text<'_>) -> Self {
-        let (text, is_markdown) = (&*lines::without_lone_cr(&text.text), text.is_markdown);
-        let structure = Structure::of(text, is_markdown);
+        let (text, markup) = (&*lines::without_lone_cr(&text.text), text.markup);
+        let structure = Structure::of(text, markup);
         if let Some(title) = &structure.title {
             record.title = title[..title.floor_char_boundary(4000)].to_owned();
         }
@@ -104,7 +107,7 @@ impl Entry {
             let body = passage.text[passage.place.body_start..].trim();
             let key = match opening_key {
                 // It is about what its document is about, so it shares that vector.
-                Some(opening) if is_markdown && prose::is_thin(body) => opening,
+                Some(opening) if markup == Markup::Markdown && prose::is_thin(body) => opening,
                 _ if body.is_empty() => 0,
                 _ => key_of(&[context.as_bytes(), body.as_bytes()]),
             };

@@ -11,8 +11,7 @@ use tantivy::DocAddress;
 
 use super::model::Model;
 use super::table::{Row, quantise};
-use crate::content::reads_as_markdown;
-use crate::document::prose;
+use crate::document::{Markup, prose};
 use crate::folder::Folder;
 use crate::index::entry::context;
 use crate::index::snapshot::Snapshot;
@@ -166,15 +165,15 @@ fn embed(model: &Model, snapshot: &Snapshot, address: DocAddress) -> Result<Vec<
     let record = snapshot.segments[address.segment_ord as usize].record_of(address.doc_id);
     let passage = snapshot.passage(address)?;
     let body = passage.text.get(passage.place.body_start..).unwrap_or("").trim();
-    let text = match reads_as_markdown(&record.path) {
-        false => body.to_owned(),
-        true => {
+    let text = match Markup::of(&record.path) {
+        Markup::Markdown => {
             prose::of_markdown(&[&passage.place.fence, &passage.place.table_header, body].concat())
         }
+        _ => prose::without_rules(body),
     };
     // The context already ends in the section's heading.
     let heading = passage.place.trail.rsplit(" > ").next().unwrap_or("");
-    let text = text.strip_prefix(heading).unwrap_or(&text);
+    let text = text.trim_start().strip_prefix(heading).unwrap_or(&text);
     let vectors = model.embed_passage(&context(&record.title, &passage.place.trail), text);
     vectors.map_err(|cause| Error::Model { name: model.name.clone(), cause: cause.to_string() })
 }

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::content::Text;
 use crate::disk::Fault;
 use crate::document::passages;
-use crate::document::{Structure, lines};
+use crate::document::{Markup, Structure, lines};
 use crate::error::refuse;
 use crate::filter::Selection;
 use crate::folder::Folder;
@@ -71,11 +71,10 @@ fn find(search: &Search, files: &[(&Folder, &Record)], pattern: &Regex) -> Resul
     for ((folder, record), count) in files.iter().zip(&counts) {
         let wanted = count.saturating_sub(skip).min(search.limit - hits.len());
         if wanted > 0 {
-            let found =
-                with_text(&mut ManyFiles::default(), folder, record, |text, is_markdown| {
-                    let offsets = matching_lines(pattern, text).skip(skip).take(wanted);
-                    hits_at(folder, record, text, is_markdown, pattern, offsets)
-                })?;
+            let found = with_text(&mut ManyFiles::default(), folder, record, |text, markup| {
+                let offsets = matching_lines(pattern, text).skip(skip).take(wanted);
+                hits_at(folder, record, text, markup, pattern, offsets)
+            })?;
             hits.extend(found.into_iter().flatten());
         }
         skip = skip.saturating_sub(*count);
@@ -90,7 +89,7 @@ fn with_text<'a, T>(
     reader: &mut ManyFiles<'a>,
     folder: &'a Folder,
     record: &'a Record,
-    work: impl FnOnce(&str, bool) -> T,
+    work: impl FnOnce(&str, Markup) -> T,
 ) -> Result<Option<T>> {
     let bytes = match reader.read(&folder.store, &record.path) {
         Ok(bytes) => bytes,
@@ -99,7 +98,7 @@ fn with_text<'a, T>(
         Err(_) => return Ok(None),
     };
     let text = Text::of(&record.path, &bytes, Some(&folder.converter)).ok();
-    Ok(text.map(|text| work(&lines::without_lone_cr(&text.text), text.is_markdown)))
+    Ok(text.map(|text| work(&lines::without_lone_cr(&text.text), text.markup)))
 }
 
 /// The offset of the first match on each line that has one.
@@ -112,18 +111,18 @@ fn hits_at(
     folder: &Folder,
     record: &Record,
     text: &str,
-    is_markdown: bool,
+    markup: Markup,
     pattern: &Regex,
     offsets: impl Iterator<Item = usize>,
 ) -> Vec<Hit> {
-    let passages = passages::split(text, &Structure::remembered(text, is_markdown));
+    let passages = passages::split(text, &Structure::remembered(text, markup));
     let hits = offsets.map(|offset| {
         let number = lines::number_at(text, offset);
         let place = &passages[passages.partition_point(|it| it.place.line <= number) - 1].place;
         let start = lines::start(text, offset);
         let line = &text[start..lines::next(text, offset)];
-        let header =
-            lines::table_header(text, start).filter(|_| is_markdown && line.starts_with('|'));
+        let header = lines::table_header(text, start)
+            .filter(|_| markup == Markup::Markdown && line.starts_with('|'));
         let mut snippet = header
             .and_then(|it| it.lines().next())
             .map_or(String::new(), |row| excerpt(row, 0) + "\n");

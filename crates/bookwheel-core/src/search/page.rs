@@ -8,7 +8,7 @@ use super::shard::At;
 use super::snippet::{Marker, Snippet};
 use super::{Hit, Search, SearchResults};
 use crate::Result;
-use crate::content::reads_as_markdown;
+use crate::document::Markup;
 use crate::index::schema::{Record, State, StoredPassage};
 
 /// In this many of the best documents, this many other passages are read.
@@ -86,7 +86,7 @@ fn snippet_of(record: &Record, passage: &StoredPassage, marker: &Marker<'_>) -> 
     let text = match &record.state {
         State::Skipped(cause) => format!("Found by name only: {cause}."),
         State::Unconverted => "Found by name only: its text is not converted yet.".into(),
-        _ => return marker.snippet(passage, reads_as_markdown(&record.path)),
+        _ => return marker.snippet(passage, Markup::of(&record.path)),
     };
     Snippet { text, highlights: Vec::new(), line: 1 }
 }

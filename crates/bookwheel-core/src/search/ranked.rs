@@ -21,6 +21,8 @@ use crate::{Result, Shelf};
 const DEPTH: usize = 100;
 /// A search makes this many missing vectors itself, rather than go without. It takes about 1 s.
 const EMBEDDED_ON_DEMAND: usize = 128;
+/// So few in one folder are made even while other folders have many to go.
+const OF_AN_EDIT: usize = 8;
 
 impl Shelf {
     /// Loads the model and the vectors beside the first look at the folders.
@@ -109,14 +111,17 @@ impl Shelf {
         let model =
             model.inspect_err(|cause| notes.push(format!("Keyword search only: {cause}."))).ok()?;
 
+        let missing =
+            catalogs.iter().map(|it| fill::count_waiting(it.folder, &model, &it.snapshot));
+        let missing: Vec<usize> = missing.collect();
+        let can_finish = missing.iter().sum::<usize>() <= EMBEDDED_ON_DEMAND;
         let mut waiting = 0;
-        for Catalog { folder, snapshot, .. } in catalogs {
-            let missing = fill::count_waiting(folder, &model, snapshot);
+        for (Catalog { folder, snapshot, .. }, missing) in catalogs.iter().zip(missing) {
             let embed = || {
                 let passages = fill::waiting(folder, &model, snapshot);
                 fill::embed_batch(folder, &model, Urgency::Awaited, snapshot, &passages)
             };
-            if missing > EMBEDDED_ON_DEMAND || (missing > 0 && embed().is_err()) {
+            if missing > 0 && !((can_finish || missing <= OF_AN_EDIT) && embed().is_ok()) {
                 waiting += missing;
             }
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::query::{Query, Role};
-use crate::document::lines;
+use crate::document::{Markup, lines, prose};
 use crate::index::language::Language;
 use crate::index::schema::StoredPassage;
 use crate::index::words::{terms, words};
@@ -97,10 +97,13 @@ impl<'a> Marker<'a> {
         distinct(&above).map(|it| it.weight).sum::<f32>() + in_text
     }
 
-    pub fn snippet(&self, passage: &StoredPassage, is_markdown: bool) -> Snippet {
+    pub fn snippet(&self, passage: &StoredPassage, markup: Markup) -> Snippet {
         let header = &passage.place.table_header;
         let source = [header.as_str(), &passage.text].concat();
-        let text = if is_markdown { without_markup(&source) } else { source.clone() };
+        let text = match markup {
+            Markup::Markdown => without_markup(&source),
+            _ => prose::without_rules(&source),
+        };
         let line_start =
             |number: usize| text.split_inclusive('\n').take(number).map(str::len).sum::<usize>();
 

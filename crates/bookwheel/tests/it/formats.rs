@@ -162,3 +162,35 @@ fn commits_are_read_without_what_the_rules_hide() {
         .result("prompts/get", json!({"name": "explain_commit", "arguments": {"commit": hash}}));
     assert_has(&prompt.to_string(), &[&hash, "read_commit"]);
 }
+
+#[test]
+fn text_with_headings_of_its_own_kind_is_found_read_and_written_by_section() {
+    let guide = "=====\nMills\n=====\n\nGears\n=====\n\nGrease the teeth.\n\nSluices\n=======\n\nClear the weeds.\n";
+    let home = Home::with(&[("a.rst", guide), ("b.org", "* Week\n** Monday\nPay the miller.\n")]);
+    let mut session = home.serve();
+    let hit = &session.search(json!({"query": "weeds"}))["hits"][0];
+    assert_eq!([&hit["uri"], &hit["title"]], ["doc://notes/a.rst#sluices", "Mills"]);
+    assert_eq!(session.find("miller"), ["b.org#monday"]);
+    let mut write = |arguments: serde_json::Value| session.tool("write_section", arguments);
+    let answer = write(json!({"doc_id": "a.rst#gears", "content": "Weekly."}));
+    assert_has(&home.text("a.rst"), &["teeth.\n\nWeekly.\n\nSluices"]);
+
+    let version = answer
+        .split(|it: char| !it.is_alphanumeric())
+        .find(|it| it.len() == 9 && it.starts_with('v'));
+    write(
+        json!({"doc_id": "a.rst#gears", "content": "Teeth\n-----\n", "mode": "replace", "version": version}),
+    );
+    assert_has(&home.text("a.rst"), &["Gears\n=====\n\nTeeth\n-----\n\nSluices"]);
+}
+
+#[test]
+fn minified_code_is_found_by_its_name_only() {
+    let packed = "grease(teeth);".repeat(1000);
+    let home =
+        Home::with(&[("app.js", &packed), ("data.json", &packed), ("own.js", "grease();\n")]);
+    let mut session = home.serve();
+    assert!(session.find("grease").iter().map(|it| &it[..3]).all(|name| name != "app"));
+    assert_eq!(session.find("grease").len(), 2);
+    assert_has(&home.run(&["status"]), &["app.js: it is minified"]);
+}
