@@ -16,8 +16,11 @@ pub enum Error {
     DuplicateFolderName { name: String, first: PathBuf, second: PathBuf },
     #[error("there is no document `{asked}`. {}", closest(suggestions))]
     NotFound { asked: String, suggestions: Vec<String> },
-    #[error("{0} no longer exists. It is in history, from where it can be restored.")]
-    Deleted(DocId),
+    #[error(
+        "{id} no longer exists. It is in history, from where it can be restored.{}",
+        namesakes(others)
+    )]
+    Deleted { id: DocId, others: Vec<String> },
     #[error("`{asked}` matches several documents. Use one of: {}", listed(matches))]
     Ambiguous { asked: String, matches: Vec<String> },
     #[error("{id} has no `#{asked}`. {available}")]
@@ -71,7 +74,7 @@ impl Error {
         matches!(
             self,
             Self::NotFound { .. }
-                | Self::Deleted(_)
+                | Self::Deleted { .. }
                 | Self::NoSuchPart { .. }
                 | Self::OutOfReach { .. }
                 | Self::Commit(CommitError::NotFound { .. } | CommitError::NoClone { .. })
@@ -109,5 +112,13 @@ pub(crate) fn listed(items: &[String]) -> String {
     match items.len().saturating_sub(SHOWN) {
         0 => shown,
         more => format!("{shown} and {more} more"),
+    }
+}
+
+fn namesakes(ids: &[String]) -> String {
+    if ids.is_empty() {
+        String::new()
+    } else {
+        format!(" These have the same name: {}", listed(ids))
     }
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::content::{Text, is_converted, mime_type_as_read};
 use crate::document::{Markup, Section, Structure, lines, part};
 use crate::error::refuse;
+use crate::links::name_key;
 use crate::resolve::Target;
 use crate::state::key_of;
 use crate::{DocId, Error, Result, Shelf};
@@ -71,7 +72,13 @@ impl Shelf {
         let target = match self.resolve(reference) {
             Err(missing @ Error::NotFound { .. }) => match self.resolve_with_deleted(reference) {
                 Ok(deleted) if revision(&deleted).is_some() => deleted,
-                Ok(deleted) => return Err(Error::Deleted(deleted.id)),
+                Ok(Target { id, .. }) => {
+                    let others = self.ids_named([name_key(&id.path)])?;
+                    return Err(Error::Deleted {
+                        id,
+                        others: others.iter().map(DocId::to_string).collect(),
+                    });
+                }
                 Err(_) => self.resolve_by_title(reference).ok_or(missing)?,
             },
             live => live?,

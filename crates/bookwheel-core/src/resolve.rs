@@ -170,7 +170,7 @@ impl Shelf {
     }
 
     /// The documents whose name, title or alias has one of the keys, sorted.
-    fn ids_named(&self, keys: impl IntoIterator<Item = u64>) -> Result<Vec<DocId>> {
+    pub(crate) fn ids_named(&self, keys: impl IntoIterator<Item = u64>) -> Result<Vec<DocId>> {
         let (catalogs, mut ids) = (self.catalogs(&Cancel::default())?, BTreeSet::new());
         for key in keys {
             for catalog in &catalogs {

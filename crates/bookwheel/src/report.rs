@@ -4,7 +4,7 @@ pub mod web;
 
 use std::fmt::Write;
 
-use bookwheel_core::{Restored, Search, SearchResults};
+use bookwheel_core::{DocId, Restored, Search, SearchResults};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -111,6 +111,11 @@ pub fn restored(restored: &Restored, is_dry_run: bool, undo: impl Fn(i64) -> Str
         (_, false) => "Restored:".to_owned(),
     };
     text += &bullets(restored.effects.iter().map(|it| format!("{} ({})", it.id.uri(), it.summary)));
+    if !restored.overridden.is_empty() {
+        let ids = bullets(restored.overridden.iter().map(DocId::uri));
+        let _ =
+            write!(text, "\nLater edits leave these files too, and stay in their history:{ids}");
+    }
     for (id, revision) in &restored.kept {
         let _ = write!(
             text,

@@ -45,6 +45,7 @@ pub(crate) fn convert_text(html: &str) -> Result<String, ConvertError> {
         .add_handler(vec!["img"], convert_image)
         .add_handler(vec!["a"], convert_link)
         .add_handler(vec!["sup"], convert_superscript)
+        .add_handler(vec!["del", "s", "strike"], convert_struck)
         .build();
     let tree = parse(html)?;
     let body = converter.convert(&tree).map_err(|_| {
@@ -114,13 +115,31 @@ fn convert_link(handlers: &dyn Handlers, link: &Element) -> Option<HandlerResult
 /// Without a mark, `10<sup>6</sup>` would read as 106.
 fn convert_superscript(handlers: &dyn Handlers, raised: &Element) -> Option<HandlerResult> {
     let content = handlers.walk_children_content(raised.node, raised.context);
-    Some(if is_number(raised.node) { format!("^{content}") } else { content }.into())
+    Some([raised_mark(raised.node), &content].concat().into())
 }
 
-pub(crate) fn is_number(element: &Node) -> bool {
-    let text =
-        element.first_child().and_then(|it| Some(it.text()?.to_string())).unwrap_or_default();
-    text.trim_start_matches(['-', '−', '+']).starts_with(char::is_numeric)
+/// What parts a raised number from the one before it: a fraction's is a space.
+pub(crate) fn raised_mark(raised: &Node) -> &'static str {
+    let starts = |node: Option<Node>, test: fn(char) -> bool| {
+        node.is_some_and(|it| {
+            it.text().is_some_and(|it| it.trim_start_matches(['-', '−', '+']).starts_with(test))
+        })
+    };
+    match starts(raised.first_child(), char::is_numeric) {
+        true if starts(raised.next_sibling(), |it| matches!(it, '/' | '⁄')) => " ",
+        true => "^",
+        false => "",
+    }
+}
+
+/// What is struck out no longer holds.
+fn convert_struck(handlers: &dyn Handlers, struck: &Element) -> Option<HandlerResult> {
+    let content = handlers.walk_children_content(struck.node, struck.context);
+    let marked = |line: &str| match line.trim() {
+        words if words.is_empty() || struck.context.literal => line.to_owned(),
+        words => line.replacen(words, &format!("~~{words}~~"), 1),
+    };
+    Some(content.split('\n').map(marked).collect::<Vec<_>>().join("\n").into())
 }
 
 fn is_address(target: &str) -> bool {

@@ -40,6 +40,7 @@ pub(super) struct Style {
     pub is_strong: bool,
     pub is_emphasis: bool,
     pub is_code: bool,
+    pub is_struck: bool,
 }
 
 /// A text node, without the white space around it unless it is preformatted.
@@ -173,12 +174,8 @@ impl<'a> Builder<'a> {
             "br" if is_preformatted => self.add_text("\n"),
             "br" if self.gap >= Gap::Line => self.gap = Gap::Block,
             "br" => self.gap = Gap::Line,
-            "sup"
-                if self.gap <= Gap::Edge
-                    && self.dom.text.ends_with(char::is_numeric)
-                    && html::is_number(node) =>
-            {
-                self.add_text("^");
+            "sup" if self.gap <= Gap::Edge && self.dom.text.ends_with(char::is_numeric) => {
+                self.add_text(html::raised_mark(node));
                 self.open(node, tag);
             }
             _ => self.open(node, tag),
@@ -202,6 +199,7 @@ impl<'a> Builder<'a> {
             "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => style.heading = Some(index),
             "strong" | "b" => style.is_strong = true,
             "em" | "i" => style.is_emphasis = true,
+            "del" | "s" | "strike" => style.is_struck = true,
             "code" | "kbd" | "samp" | "tt" => style.is_code = true,
             _ => {}
         }

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use htmd::node::Node;
 use url::Url;
 
 use super::Layout;
 use super::block::{Block, Kind};
-use super::dom::{Dom, Style};
+use super::dom::{Dom, Style, descendants};
 use super::language;
 use crate::text;
 
@@ -120,11 +121,11 @@ impl Writer<'_> {
                     self.start_tag(index, &["colspan", "rowspan"]);
                     self.inline(element.runs.clone(), "<br>");
                     // A tick or a flag may be all that a cell says.
-                    let mut within =
-                        elements[index..element.end].iter().filter(|_| element.runs.is_empty());
-                    self.text(
-                        within.find_map(|it| it.node.attr("alt")).as_deref().unwrap_or_default(),
-                    );
+                    let label =
+                        |it: Node| Some(it.attr("alt").or(it.attr("aria-label"))?.to_string());
+                    if element.runs.is_empty() {
+                        self.text(&descendants(&element.node).find_map(label).unwrap_or_default());
+                    }
                 }
                 _ => {}
             }
@@ -162,6 +163,7 @@ impl Writer<'_> {
         let marks = [
             link.and_then(|target| self.resolve(&target)).map(Mark::Link),
             (style.is_strong && is_plain).then_some(Mark::Tag("strong")),
+            style.is_struck.then_some(Mark::Tag("del")),
             style.is_emphasis.then_some(Mark::Tag("em")),
             style.is_code.then_some(Mark::Tag("code")),
         ];

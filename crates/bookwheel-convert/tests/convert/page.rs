@@ -354,9 +354,11 @@ fn a_layout_changes_no_number_and_hides_no_words() {
         &page("<p>It has turned 10<sup>6</sup> times since the 4<sup>th</sup> of May."),
         "10^6 times since the 4th",
     );
+    let offer = "<p>The flour now costs <del>£12</del> £9 for 1<sup>1</sup>/<sub>2</sub> sacks.";
+    assert_has(&page(offer), "costs ~~£12~~ £9 for 1 1/2 sacks");
     let table = "<table><tr><th>Plan<th>Sluice<th>Price<tr><td>Free<td aria-hidden=true>–<td>0\
-                 <tr><td>Full<td>yes<td>9</table>";
-    assert_has(&page(table), "| Free |  | 0 |");
+                 <tr><td>Full<td><svg aria-label=Yes></svg><td>9</table>";
+    assert_has(&page(table), "| Free |  | 0 |\n| Full | Yes | 9 |");
     let column = "Each column of the letter sets its own size again, so a reader sees all of it.";
     assert_has(
         &page(&format!("<div style='font-size:0'><p style='font-size:14px'>{column}</div>")),

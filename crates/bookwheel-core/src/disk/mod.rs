@@ -14,6 +14,7 @@ use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, Open
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, File, OpenOptions};
 
+pub(crate) use native::is_remote;
 pub use rules::Exclusion;
 pub(crate) use rules::RULE_FILES;
 use rules::{Rules, Scope};

@@ -3,14 +3,16 @@
 //! Each function answers `Ok(false)`, having changed nothing, if the file was not as expected.
 
 use std::io::{self, ErrorKind, Write};
+use std::time::{Duration, Instant};
 
 use cap_std::fs::{Dir, File, OpenOptions};
 
-use super::native::{self, exchange};
+use super::native::{self, exchange, has_writer};
 use super::{Fault, Slot, optional};
 
 /// Starts the name of a file that is on its way in or out.
 pub(crate) const TEMPORARY_PREFIX: &str = ".bookwheel-tmp-";
+const WAIT_FOR_WRITERS: Duration = Duration::from_secs(2);
 
 /// Lets tests end the process here (`return`), or stall it until they have deleted a file that it
 /// makes (`return(FILE)`).
@@ -19,7 +21,7 @@ pub(crate) fn fail_point(_name: &str) {
         let Some(gate) = gate else { std::process::abort() };
         let _ = std::fs::write(&gate, "");
         while std::fs::exists(&gate).unwrap_or(false) {
-            std::thread::sleep(std::time::Duration::from_millis(1));
+            std::thread::sleep(Duration::from_millis(1));
         }
     });
 }
@@ -42,6 +44,7 @@ pub(crate) fn replace(slot: &Slot, temporary: &str, old: &[u8], new: &[u8]) -> R
     let Some(original) = writable(slot)? else { return Ok(false) };
     with_temporary(slot, temporary, |staged| {
         stage(staged, new, mode(slot), Some(&original))?;
+        await_writers(&original)?;
         if !holds(slot, old)? {
             return Ok(false);
         }
@@ -52,7 +55,7 @@ pub(crate) fn replace(slot: &Slot, temporary: &str, old: &[u8], new: &[u8]) -> R
             other => other?,
         }
         fail_point("after-exchange");
-        if holds(staged, old).unwrap_or(false) {
+        if is_untouched(staged, old) {
             return Ok(true);
         }
         // An editor saved between the check and the exchange: its file goes back.
@@ -66,14 +69,16 @@ pub(crate) fn replace(slot: &Slot, temporary: &str, old: &[u8], new: &[u8]) -> R
 }
 
 pub(crate) fn delete(slot: &Slot, temporary: &str, old: &[u8]) -> Result<bool, Fault> {
-    if writable(slot)?.is_none() || !holds(slot, old)? {
+    let Some(original) = writable(slot)? else { return Ok(false) };
+    await_writers(&original)?;
+    if !holds(slot, old)? {
         return Ok(false);
     }
     with_temporary(slot, temporary, |aside| {
         fail_point("before-swap");
         rename(slot, aside)?;
         fail_point("after-exchange");
-        let is_expected = holds(aside, old).unwrap_or(false);
+        let is_expected = is_untouched(aside, old);
         if !is_expected {
             rename_new(aside, slot)?;
         }
@@ -133,6 +138,25 @@ pub(crate) fn recover(
 
 pub(crate) fn holds(slot: &Slot, bytes: &[u8]) -> Result<bool, Fault> {
     Ok(optional(slot.read())?.is_some_and(|found| found == bytes))
+}
+
+/// What a program wrote to a file that has been replaced would be lost.
+fn await_writers(file: &File) -> io::Result<()> {
+    let began = Instant::now();
+    while has_writer(file) {
+        if began.elapsed() > WAIT_FOR_WRITERS {
+            return Err(io::Error::other(
+                "another program has it open for writing; close it there",
+            ));
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    Ok(())
+}
+
+/// Whether the file that was taken out of its place is as expected, and will stay so.
+fn is_untouched(slot: &Slot, bytes: &[u8]) -> bool {
+    slot.open().is_ok_and(|(file, _)| !has_writer(&file)) && holds(slot, bytes).unwrap_or(false)
 }
 
 /// Runs `work` with a temporary name beside `slot`, then removes that and syncs the directory.

@@ -4,7 +4,7 @@ use bookwheel_convert::Format;
 
 use super::tags::{checked_tags, retagged};
 use super::{check_editable, encode};
-use crate::address::{join, loose, readings, strip_scheme};
+use crate::address::{file_name, join, loose, parent, readings, strip_scheme};
 use crate::document::front_matter::{FrontMatter, scalar};
 use crate::document::toml_front_matter::TomlFrontMatter;
 use crate::document::{Markup, Structure, lines};
@@ -34,6 +34,10 @@ impl Shelf {
         let path = new.path.unwrap_or("");
         let place = self.new_id(readings(path)[0].name.trim_end_matches('/'), path)?;
         let format = Format::of(&place.path).filter(|_| !path.ends_with('/'));
+        let place = match format {
+            Some(_) => self.in_known_directory(place),
+            None => self.known_directory(&place).unwrap_or(place),
+        };
         let text = match format {
             None | Some(Format::Markdown) => {
                 retagged(&titled(new.content, title), &checked_tags(new.tags)?, &[])?
@@ -53,6 +57,23 @@ impl Shelf {
             draft.write(&id, bytes.clone()).map(|()| id)
         };
         Ok(self.change(client, Action::Add, plan)?.0)
+    }
+
+    /// So that `people/a.md` makes no second directory beside `People`.
+    pub(super) fn in_known_directory(&self, id: DocId) -> DocId {
+        let known = self.known_directory(&DocId::new(&id.folder, parent(&id.path)));
+        known.map_or(id.clone(), |it| DocId { path: join(&it.path, file_name(&id.path)), ..it })
+    }
+
+    /// The directory with documents that a missing one differs from in letter case alone.
+    fn known_directory(&self, directory: &DocId) -> Option<DocId> {
+        let folder = self.folder(&directory.folder).ok()?;
+        matches!(folder.store.kind(&directory.path), Ok(None)).then_some(())?;
+        let (snapshot, length) = (folder.snapshot().ok()?, directory.path.len());
+        let starts = snapshot.records().filter(|it| it.path.as_bytes().get(length) == Some(&b'/'));
+        let mut starts = starts.map(|it| &it.path[..length]);
+        let wanted = loose(&directory.path);
+        starts.find(|start| loose(start) == wanted).map(|path| folder.id(path))
     }
 
     /// The id for something that need not exist. Without a folder's name, it lies in the inbox.

@@ -6,7 +6,7 @@ use std::path::Path;
 use bookwheel_convert::{Format, text};
 
 use super::{rewrite, splice, whole};
-use crate::address::{file_name, join, readings};
+use crate::address::{file_name, join, loose, readings};
 use crate::content::is_plain_text;
 use crate::document::{Link, Markup, Structure};
 use crate::error::refuse;
@@ -105,7 +105,9 @@ impl Shelf {
         {
             id.path = format!("{}.{ending}", id.path);
         }
-        Ok(id)
+        // A move may be meant to change the case of a directory's name.
+        let is_respelling = loose(&id.path) == loose(&from.path);
+        Ok(if is_respelling { id } else { self.in_known_directory(id) })
     }
 }
 
@@ -148,7 +150,12 @@ impl Move<'_> {
         let is_as_good = |found: &Meant| found.0 == *meant && (link.is_wiki || found.1 == style);
         match self.after.resolve(now, link.is_wiki, &target)?.filter(is_as_good) {
             Some(_) => Ok(None),
-            None => self.after.spell(now, meant, link, &target, style).map(Some),
+            None => match self.after.spell(now, meant, link, &target, style)? {
+                new if link.is_wiki && new.contains(['#', '|', '[', ']', '^']) => refuse!(
+                    "{id} has a wiki link to it, which cannot spell `{new}`. Choose a name without # | [ ] ^."
+                ),
+                new => Ok(Some(new)),
+            },
         }
     }
 

@@ -120,6 +120,12 @@ pub(crate) fn written(
                 Writer { has_paragraphs: false, ..writer }.insert(part.range.end, &content)
             }
             WriteMode::Replace => {
+                // As a heading does, a block's id stays for the links to it.
+                let loses_id = fragment.starts_with('^')
+                    && !content.contains(fragment)
+                    && !content.trim().is_empty();
+                let content =
+                    if loses_id { format!("{} {fragment}", content.trim_end()) } else { content };
                 splice(text, [(part.range, &*[&content, writer.line_end_after(&content)].concat())])
             }
         });

@@ -90,7 +90,7 @@ impl Shelf {
             if tagged.is_empty() {
                 let known: Vec<_> = self.tags()?.into_iter().map(|it| it.tag).collect();
                 refuse!(
-                    "none of the documents has the tag `{tag}`. Tags in use: {}.",
+                    "none of the documents has the tag `{tag}` itself. Tags in use: {}.",
                     crate::error::listed(&known)
                 );
             }
@@ -178,13 +178,17 @@ pub(crate) fn retagged(text: &str, add: &[String], remove: &[String]) -> Result<
     Ok(edited)
 }
 
-/// What to delete to remove an inline tag: all of it from a line of tags, but in a sentence only
-/// its mark, as the word may carry the sense.
+/// What to delete to remove an inline tag: all of it from a line of tags or after a sentence, but in
+/// a sentence only its mark, as the word may carry the sense.
 fn unmarked(text: &str, tag: Range<usize>) -> Range<usize> {
     let rest = &text[tag.end..lines::next(text, tag.end)];
     let before = &text[lines::start(text, tag.start)..tag.start];
-    match before.split_whitespace().chain(rest.split_whitespace()).all(|word| word.starts_with('#'))
-    {
+    let is_tag = |word: &&str| word.starts_with('#');
+    let last_word = before.split_whitespace().rfind(|word| !is_tag(word));
+    let stands_apart = last_word.is_none_or(|word| word.ends_with(['.', '!', '?', '。']))
+        && rest.split_whitespace().all(|word| is_tag(&word));
+    match stands_apart {
+        true if last_word.is_some() && before.ends_with(' ') => tag.start - 1..tag.end,
         true => tag.start..tag.end + usize::from(rest.starts_with(' ')),
         false => tag.start..tag.start + 1,
     }

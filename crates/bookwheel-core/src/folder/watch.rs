@@ -1,6 +1,7 @@
 //! Learning which paths of a folder have changed.
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -11,7 +12,7 @@ use notify::{Config, Event, RecommendedWatcher, RecursiveMode, Watcher, WatcherK
 
 use crate::address::{file_name, parent};
 use crate::disk::swap::TEMPORARY_PREFIX;
-use crate::disk::{RULE_FILES, relative_to};
+use crate::disk::{RULE_FILES, is_remote, relative_to};
 
 /// An editor's save is several events; they are taken together once they pause.
 const QUIET: Duration = Duration::from_millis(30);
@@ -49,7 +50,7 @@ pub(crate) struct Watch {
 impl Watch {
     /// Drops all watches. A scan of the whole folder must follow.
     pub fn restart(&mut self, root: &Path, changes: Sender<Signal>) {
-        if self.has_run_out || is_remote(root) {
+        if self.has_run_out || File::open(root).is_ok_and(|it| is_remote(&it)) {
             self.watcher = None;
             return;
         }
@@ -155,17 +156,4 @@ impl Burst {
             Signal::CatchUp(done) => self.waiting.push(done),
         }
     }
-}
-
-/// Whether other machines can change the files, which raises no event here.
-fn is_remote(_root: &Path) -> bool {
-    #[cfg(target_os = "linux")]
-    {
-        // From statfs(2): NFS, SMB, CIFS, SMB2, 9P, Ceph and FUSE.
-        const REMOTE: [u32; 7] =
-            [0x6969, 0x517b, 0xff53_4d42, 0xfe53_4d42, 0x0102_1997, 0x00c3_6400, 0x6573_5546];
-        rustix::fs::statfs(_root).is_ok_and(|found| REMOTE.contains(&(found.f_type as u32)))
-    }
-    #[cfg(not(target_os = "linux"))]
-    false
 }

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use bookwheel_convert::text::{decode, read};
-use similar::{ChangeTag, TextDiff, TextMerge};
+use similar::{ChangeTag, DiffTag, DiffableStr, TextDiff};
+
+use crate::document::lines;
 
 /// Past this, a diff is still right but no longer the shortest.
 const PATIENCE: Duration = Duration::from_millis(300);
@@ -21,7 +23,7 @@ pub(crate) fn unified(before: Option<&[u8]>, after: Option<&[u8]>) -> String {
     };
     let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(&*before, &*after);
     let unified = diff.unified_diff().context_radius(2).missing_newline_hint(false).to_string();
-    crate::document::lines::with_ends(&unified, "\n")
+    lines::with_ends(&unified, "\n")
 }
 
 /// One line: how many lines came and went, and the first of them.
@@ -34,7 +36,7 @@ pub(crate) fn summary(before: Option<&[u8]>, after: Option<&[u8]>) -> String {
     let (Some(old), Some(new)) = (old, new) else { return "replaced".into() };
     let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(&*old, &*new);
     let lines = |tag| {
-        let changed = diff.ops().iter().filter(|op| op.tag() != similar::DiffTag::Equal);
+        let changed = diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal);
         changed.flat_map(|op| diff.iter_changes(op)).filter(move |line| line.tag() == tag)
     };
     let mut shown =
@@ -44,13 +46,45 @@ pub(crate) fn summary(before: Option<&[u8]>, after: Option<&[u8]>) -> String {
     format!("+{added} -{removed} lines: {}", &first[..first.floor_char_boundary(EXCERPT_BYTES)])
 }
 
-/// Both edits of `base` together, unless they touch the same lines.
+/// Both edits of `base` together, unless they change the same line. The library's merge also refuses
+/// lines that are next to each other, as two items of a list are.
 pub(crate) fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
-    let ours = decode(ours)?;
-    let (base, theirs) = (decode(base)?.text, decode(theirs)?.text);
-    let merge = TextMerge::from_lines(&*base, &*ours.text, &*theirs);
-    if merge.is_conflicted() {
-        return None;
+    let (base, ours, theirs) = (decode(base)?, decode(ours)?, decode(theirs)?);
+    let [old, our_lines, their_lines] = [&base, &ours, &theirs].map(|it| it.text.tokenize_lines());
+    let mut edits = Vec::new();
+    for new in [&their_lines, &our_lines] {
+        let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(&old, new);
+        let changed = diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal);
+        edits.extend(changed.map(|op| (op.old_range(), &new[op.new_range()])));
     }
-    ours.encoding.encode(&merge.to_string()).ok()
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    edits.dedup();
+    let (mut lines, mut copied) = (Vec::<&str>::new(), 0);
+    for (range, new) in edits {
+        lines.extend(old.get(copied..range.start)?.iter().chain(new));
+        copied = range.end;
+    }
+    lines.extend(&old[copied..]);
+    let (mut merged, end) = (String::new(), lines::usual_end(&ours.text));
+    for line in lines {
+        let is_open = !merged.is_empty() && !merged.ends_with(['\n', '\r']);
+        merged.extend([if is_open { end } else { "" }, line]);
+    }
+    ours.encoding.encode(&merged).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn edits_merge_unless_they_share_a_line() {
+        let merge = |base: &str, ours: &str, theirs: &str| {
+            let merged = super::merge(base.as_bytes(), ours.as_bytes(), theirs.as_bytes());
+            merged.map(|it| String::from_utf8(it).unwrap())
+        };
+        assert_eq!(merge("a\nb\n", "a\nB\n", "A\nb\n").unwrap(), "A\nB\n");
+        assert_eq!(merge("a\nb\n", "a\nb\nc\n", "a").unwrap(), "a\nc\n");
+        assert_eq!(merge("a\nb\n", "a\n", "a\n").unwrap(), "a\n");
+        assert_eq!(merge("a\nb\n", "a\nB\n", "a\n"), None);
+        assert_eq!(merge("a\nb\n", "a\nmine\nb\n", ""), None);
+    }
 }

@@ -29,6 +29,8 @@ pub struct Restored {
     pub effects: Vec<Effect>,
     /// What another program had saved in a restored document: each one's revision.
     pub kept: Vec<(DocId, i64)>,
+    /// The documents that had changed again, and go back without those later edits.
+    pub overridden: Vec<DocId>,
     /// What could not be taken back, and why.
     pub left: Vec<String>,
 }
@@ -95,7 +97,7 @@ fn effect(step: &Step) -> Effect {
 
 fn plan(draft: &mut Draft<'_>, restore: &Restore<'_>, named: Option<&DocId>) -> Result<Restored> {
     let ledger = draft.ledger;
-    let mut undoer = Undoer { draft, places: HashMap::default() };
+    let mut undoer = Undoer { draft, places: HashMap::default(), overridden: Vec::new() };
     let mut document = None;
     let (changes, later) = match (restore, named) {
         (Restore::Since { moment, client }, _) => {
@@ -121,7 +123,11 @@ fn plan(draft: &mut Draft<'_>, restore: &Restore<'_>, named: Option<&DocId>) -> 
     };
     let (undone, mut restored) = (undone(ledger)?, Restored::default());
     for change in changes {
-        let revisions = standing_revisions(ledger, change, &undone)?;
+        let mut revisions = standing_revisions(ledger, change, &undone)?;
+        // Nobody who names one document means to redo a whole run that was taken back.
+        revisions.retain(|it| {
+            it.action != Action::Restore.name() || document.is_none_or(|own| own == it.document)
+        });
         let mut failed = HashSet::default();
         for revision in &revisions {
             let later = if Some(revision.document) == document { Later::Replace } else { later };
@@ -143,13 +149,16 @@ fn plan(draft: &mut Draft<'_>, restore: &Restore<'_>, named: Option<&DocId>) -> 
         restored.undone.extend((!done.is_empty()).then_some(change));
         undoer.draft.undoes.extend(done.into_iter().map(|document| (change, document)));
     }
-    Ok(restored)
+    undoer.overridden.sort();
+    undoer.overridden.dedup();
+    Ok(Restored { overridden: undoer.overridden, ..restored })
 }
 
 struct Undoer<'a, 'b> {
     draft: &'a mut Draft<'b>,
     /// Where each document that has been moved back is by now.
     places: HashMap<i64, DocId>,
+    overridden: Vec<DocId>,
 }
 
 impl Undoer<'_, '_> {
@@ -176,21 +185,22 @@ impl Undoer<'_, '_> {
         }
         let before: Option<Bytes> = ledger.load_some(revision.before)?.map(Into::into);
         let now = self.draft.read(&place)?;
-        if now.as_deref().map(super::blobs::hash) == revision.after || later == Later::Replace {
+        if now.as_deref().map(super::blobs::hash) == revision.after {
             return self.draft.set(&place, before, revision.mode).map(|()| None);
         }
-        let merged = match (ledger.load_some(revision.after)?, &now, &before) {
-            (Some(after), Some(now), Some(before)) => diff::merge(&after, now, before),
-            _ => None,
-        };
-        match merged {
-            Some(merged) => self.draft.write(&place, merged).map(|()| None),
-            None if later == Later::MergeOrReplace => {
-                self.draft.set(&place, before, revision.mode).map(|()| None)
-            }
-            None => Ok(Some(format!(
-                "{place} has changed again in the same lines, and was left as it is."
-            ))),
+        if later != Later::Replace
+            && let (Some(after), Some(now), Some(before)) =
+                (ledger.load_some(revision.after)?, &now, &before)
+            && let Some(merged) = diff::merge(&after, now, before)
+        {
+            return self.draft.write(&place, merged).map(|()| None);
         }
+        if later == Later::MergeOrLeave {
+            return Ok(Some(format!(
+                "{place} has changed again in the same lines, and was left as it is."
+            )));
+        }
+        self.overridden.extend((now != before).then(|| place.clone()));
+        self.draft.set(&place, before, revision.mode).map(|()| None)
     }
 }

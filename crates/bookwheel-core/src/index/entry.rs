@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use bookwheel_convert::Format;
+use jiff::civil::Date;
 use tantivy::TantivyDocument;
 
 use super::schema::{self, FIELDS, Record, State};
@@ -98,7 +99,10 @@ impl Entry {
         record.tags.retain(|tag| room.checked_sub(tag.len() + 2).map(|left| room = left).is_some());
 
         let title = clipped(&record.title);
-        let labels = [structure.aliases.join(" "), record.tags.join(" ")].join(" ");
+        // A daily note is asked for by its month's name too.
+        let day = stem(&record.path).get(..10).and_then(|it| it.parse::<Date>().ok());
+        let day = day.map_or(String::new(), |it| it.strftime("%-d %B %Y").to_string());
+        let labels = [day, structure.aliases.join(" "), record.tags.join(" ")].join(" ");
         let names = [&record.path, title, clipped(&labels)].join("\n");
         let file = schema::file_key(&record.path);
         let mut opening_key = None;

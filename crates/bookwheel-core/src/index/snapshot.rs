@@ -179,6 +179,13 @@ impl Segment {
             .take_while(move |it| self.file_of.get(*it as usize) == Some(&file))
     }
 
+    /// Whether it has so few words of its own that it shares the vector of its file's opening.
+    pub fn is_thin(&self, passage: u32) -> bool {
+        let opening = self.files[self.file_of[passage as usize] as usize].1;
+        let key = |passage| self.passage_keys.first(passage);
+        passage != opening && key(passage) == key(opening)
+    }
+
     pub fn record_of(&self, passage: u32) -> &Record {
         &self.files[self.file_of[passage as usize] as usize].0
     }

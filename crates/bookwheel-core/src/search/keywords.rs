@@ -16,6 +16,8 @@ use crate::{Cancel, Result};
 
 /// Most runs of this many passages hold none that is worth a closer look.
 const RUN: usize = 16;
+/// BM25 favours a short list of links, such as "See also", over the passages that they lead to.
+const THIN: f32 = 0.6;
 
 pub(super) struct Keywords {
     tally: Tally,
@@ -61,8 +63,9 @@ impl Keywords {
         self.tally[self.starts[at.shard] + at.passage as usize]
     }
 
-    pub fn score_of(&self, at: At) -> f32 {
+    pub fn score_of(&self, at: At, shards: &[Shard<'_>]) -> f32 {
         self.evidence(at).score
+            * if shards[at.shard].segment.is_thin(at.passage) { THIN } else { 1.0 }
     }
 
     /// The share of the keywords that the passage has, the rare ones counting for more.
@@ -89,10 +92,12 @@ impl Keywords {
             .passages_beside(at.passage)
             .map(|passage| At { passage, ..at });
         let mut rivals: Vec<_> = passages
-            .filter(|it| *it != at && self.score_of(*it) > 0.0 && self.coverage(*it) >= 0.9)
+            .filter(|it| *it != at && self.evidence(*it).score > 0.0 && self.coverage(*it) >= 0.9)
             .collect();
         crate::keep_least(&mut rivals, count, |one, other| {
-            self.score_of(*other).total_cmp(&self.score_of(*one)).then(one.cmp(other))
+            self.score_of(*other, shards)
+                .total_cmp(&self.score_of(*one, shards))
+                .then(one.cmp(other))
         });
         rivals
     }
@@ -108,7 +113,7 @@ impl Keywords {
                 for (evidence, passage) in run.iter().zip(first..) {
                     let at = At { shard, passage };
                     if evidence.score >= least && self.allows(at) && shards[shard].admits(passage) {
-                        leaders.offer(at, evidence.score);
+                        leaders.offer(at, self.score_of(at, shards));
                     }
                 }
             }

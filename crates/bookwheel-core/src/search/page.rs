@@ -26,7 +26,7 @@ pub(super) fn page(search: &Search, ranking: &Ranking<'_>) -> Result<SearchResul
         && query.phrases.is_empty()
         && query.keywords.len() >= LEAST_KEYWORDS;
     let (mut page, mut seen) = (SearchResults::default(), HashSet::default());
-    for at in ranking.run()? {
+    for mut at in ranking.run()? {
         let shard = &shards[at.shard];
         let (record, file) = (shard.segment.record_of(at.passage), at.file(shards));
         if seen.contains(&(file, None)) {
@@ -46,7 +46,19 @@ pub(super) fn page(search: &Search, ranking: &Ranking<'_>) -> Result<SearchResul
             break;
         }
         if may_switch && seen.len() <= DOCUMENTS_READ {
-            passage = closest(at, passage, ranking, &marker)?;
+            (at, passage) = closest(at, passage, ranking, &marker)?;
+        }
+        let body = passage.text[passage.place.body_start..].trim();
+        // A heading that has only subsections shows the start of the first.
+        if body.starts_with('#')
+            && !body.contains('\n')
+            && let Some(next) =
+                shard.segment.passages_beside(at.passage).find(|it| *it > at.passage)
+        {
+            let next = shard.passage(next)?;
+            if next.place.trail.starts_with(&passage.place.trail) {
+                passage.text += &next.text;
+            }
         }
         let snippet = snippet_of(record, &passage, &marker);
         page.hits.push(Hit::new(shard.catalog.folder, record, &passage.place, snippet));
@@ -61,14 +73,14 @@ fn closest(
     ranked: StoredPassage,
     ranking: &Ranking<'_>,
     marker: &Marker<'_>,
-) -> Result<StoredPassage> {
+) -> Result<(At, StoredPassage)> {
     let rivals = ranking.keywords.rivals(at, ranking.shards, RIVALS);
     if rivals.is_empty() {
-        return Ok(ranked);
+        return Ok((at, ranked));
     }
     let shard = &ranking.shards[at.shard];
     let title = &shard.segment.record_of(at.passage).title;
-    let (mut needed, mut best) = (marker.closeness(title, &ranked) + LEAST_GAIN, ranked);
+    let (mut needed, mut best) = (marker.closeness(title, &ranked) + LEAST_GAIN, (at, ranked));
     for rival in rivals {
         if needed > 1.0 {
             break;
@@ -76,7 +88,7 @@ fn closest(
         let passage = shard.passage(rival.passage)?;
         let closeness = marker.closeness(title, &passage);
         if closeness >= needed {
-            (needed, best) = (closeness + LEAST_GAIN, passage);
+            (needed, best) = (closeness + LEAST_GAIN, (rival, passage));
         }
     }
     Ok(best)

@@ -82,7 +82,10 @@ impl Query {
         for chunk in text.split_whitespace().filter(|chunk| chunk.is_ascii()) {
             let row: Vec<&str> = words(chunk).map(|word| &chunk[word]).collect();
             if row.len() > 1 && !chunk.contains('\'') {
-                query.add(first_terms(chunk), 0.5, Role::Bonus);
+                // The numbers of a version or a date say nothing by themselves.
+                let is_numbers =
+                    row.iter().all(|word| word.ends_with(|it: char| it.is_ascii_digit()));
+                query.add(first_terms(chunk), if is_numbers { 3.0 } else { 0.5 }, Role::Bonus);
                 query.add(first_terms(&row.concat()), 0.5, Role::Bonus);
             }
         }

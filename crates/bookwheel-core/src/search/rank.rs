@@ -90,7 +90,7 @@ impl Ranking<'_> {
         let titled: HashSet<_> = titled.into_iter().map(|at| at.file(self.shards)).collect();
 
         let candidates = places.into_iter().zip(neighbours).map(|(at, neighbour)| {
-            let by_words = word_scale(self.keywords.score_of(at));
+            let by_words = word_scale(self.keywords.score_of(at, self.shards));
             // A missing vector is no evidence against a passage.
             let by_meaning = neighbour.as_ref().map_or(by_words, |it| meaning_scale(it.likeness));
             let bonus = if titled.contains(&at.file(self.shards)) { TITLE_BONUS } else { 0.0 };

@@ -9,6 +9,8 @@ const PREFIXES: [&str; 9] = ["x", "co", "wi", "pre", "non", "sub", "anti", "semi
 /// quality`. So they are joined, and only the known words are taken apart.
 const AMBIGUOUS_PREFIXES: [&str; 3] = ["e", "re", "de"];
 const AFTER_E: [&str; 5] = ["mail", "book", "commerce", "bike", "learning"];
+/// A hash has many places where letters meet digits, and is never written apart.
+const MOST_BREAKS: usize = 2;
 const SHORTEST_AFTER_PREFIX: usize = 2;
 
 /// The rows of words that one word may be written as.
@@ -24,10 +26,13 @@ pub(super) fn apart(word: &str) -> Vec<Vec<String>> {
             let thousands = word.as_bytes().rchunks(3).rev();
             vec![thousands.map(|it| String::from_utf8_lossy(it).into()).collect()]
         }
-        Some(at @ 1..) if word[at..].chars().all(is_digit) => {
-            vec![row(&[&word[..at], &word[at..]])]
+        Some(_) => {
+            let changes = |at: &usize| {
+                word[at - 1..].starts_with(is_digit) != word[*at..].starts_with(is_digit)
+            };
+            let breaks = (1..word.len()).filter(changes).take(MOST_BREAKS);
+            breaks.map(|at| row(&[&word[..at], &word[at..]])).collect()
         }
-        Some(_) => Vec::new(),
         None if let Some(rest) = word.strip_prefix('e') => {
             Vec::from_iter(AFTER_E.iter().any(|it| rest.starts_with(it)).then(|| row(&["e", rest])))
         }

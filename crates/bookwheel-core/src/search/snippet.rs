@@ -129,6 +129,12 @@ impl<'a> Marker<'a> {
             None if prose_start < text.len() => prose_start,
             None => heading_start,
         };
+        // Near the passage's end there is room for the lines before.
+        let earliest = prose_start.max(text.trim_end().len().saturating_sub(LENGTH));
+        let mut starts = lines::within(&text, 0..lines::start(&text, start))
+            .filter(|it| !it.1.trim().is_empty());
+        let is_row = text[lines::start(&text, start)..].starts_with('|');
+        let start = starts.find(|(at, _)| *at >= earliest && !is_row).map_or(start, |(at, _)| at);
         let line_offset = lines::start(&text, start);
         let table = lines::table_header(&text, line_offset)
             .filter(|_| text[line_offset..].starts_with('|'));

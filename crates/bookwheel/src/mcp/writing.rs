@@ -65,7 +65,7 @@ struct TagArguments {
 #[derive(Deserialize, JsonSchema)]
 struct MoveArguments {
     doc_id: String,
-    /// The new id (folder/path.md), or a directory that ends in /.
+    /// The whole new id (folder/dir/name.md), or a directory that ends in /.
     to: String,
 }
 

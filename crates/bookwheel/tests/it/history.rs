@@ -220,3 +220,21 @@ fn history_and_cache_are_private() {
         );
     }
 }
+
+#[test]
+fn an_undone_run_names_the_edits_that_it_overrides_and_is_not_redone_by_one_document() {
+    let home = Home::with(&[("a.md", "- milk\n"), ("b.md", "one\n"), ("c.md", "c")]);
+    let mut session = home.serve();
+    session.tool("write_section", json!({"doc_id": "a.md", "content": "- eggs"}));
+    session.edit("b.md", "one", "two");
+    session.tool("delete_document", json!({"doc_id": "c.md"}));
+    home.write("a.md", "- milk\n- eggs\n- mine\n");
+    home.write("b.md", "two, mine\n");
+    let overridden = "in their history:\n- doc://notes/b.md\n";
+    assert_has(&home.run(&["restore", "--since", "1h", "--dry-run"]), &[overridden]);
+    assert_has(&home.run(&["restore", "--since", "1h"]), &[overridden]);
+    let state = || ["a.md", "b.md", "c.md"].map(|path| home.text(path));
+    assert_eq!(state(), ["- milk\n- mine\n", "one\n", "c"]);
+    undo(&mut session, "b.md");
+    assert_eq!(state(), ["- milk\n- mine\n", "two, mine\n", "c"]);
+}

@@ -87,3 +87,53 @@ fn a_changelog_is_not_titled_by_its_first_entry_and_titles_complete() {
         assert_eq!(session.result("completion/complete", asked)["completion"]["values"][0], value);
     }
 }
+
+#[test]
+fn reorganising_a_vault_leaves_no_broken_link_stray_word_or_twin_directory() {
+    let health = "Blood group A. ^blood\n\nInsured for ten years. #done #old\n";
+    let home = Home::with(&[("People/Health.md", health), ("Home.md", "![[Health#^blood]]")]);
+    let mut session = home.serve();
+    let moving = json!({"doc_id": "Health", "to": "Health [2027].md"});
+    assert_has(&session.refusal("move_document", moving), &["notes/Home.md", "wiki link"]);
+
+    let version = session.read_json("docs://outline/Health")["version"].take();
+    let block = json!({"doc_id": "Health#^blood", "content": "Group O.", "mode": "replace", "version": version});
+    session.tool("write_section", block);
+    session.tool("tag_documents", json!({"doc_ids": ["Health"], "remove": ["done", "old"]}));
+    assert_eq!(home.text("People/Health.md"), "Group O. ^blood\n\nInsured for ten years.\n");
+
+    let added =
+        session.tool("add_document", json!({"title": "Kim", "content": "x", "path": "people"}));
+    assert_eq!(added, "Created doc://notes/People/Kim.md");
+    session.tool("move_document", json!({"doc_id": "Home.md", "to": "PEOPLE/"}));
+    assert!(home.note("People/Home.md").exists());
+
+    session.tool("add_document", json!({"title": "Health", "content": "x"}));
+    session.tool("delete_document", json!({"doc_id": "notes/Health.md"}));
+    let refusal = session.refusal("read_doc_contents", json!({"doc_id": "Health.md"}));
+    assert_has(&refusal, &["no longer exists", "notes/People/Health.md"]);
+}
+
+#[test]
+fn versions_days_and_codes_are_found_and_snippets_say_something() {
+    let changelog = "# 1.5.0\n\nAdd a vectored write, and speed up the copying of long buffers.\n\n\
+                     # 0.5.1\n\nFix 1 of 5 leaks.\n\n# 0.1.5 (December 30)\n\nFirst.\n";
+    let home = Home::with(&[
+        ("bytes.md", changelog),
+        ("2026-12-30.md", "# 2026-12-30\n\n## Log\n\nSkated on the pond.\n"),
+        ("Insurance.md", "# Insurance\n\nRenews on 3 May for LD19 XKP.\n\n#finance #car\n"),
+        ("Cache.md", "# Cache\n\nKeeps tarballs.\n\n## See also\n\n- [clean install](ci.md)\n"),
+        (
+            "ci.md",
+            "# CI\n\nA clean install removes what was there, and then follows the lock file.\n",
+        ),
+    ]);
+    let mut session = home.serve();
+    assert_eq!(session.find("bytes 1.5.0")[0], "bytes.md#150");
+    assert_eq!(session.find("clean install")[0], "ci.md#ci");
+    let mut snippet =
+        |query| session.search(json!({"query": query}))["hits"][0]["snippet"].to_string();
+    assert_has(&snippet("what happened on 30 December 2026"), &["Skated"]);
+    assert_has(&snippet("car"), &["Renews on 3 May"]);
+    assert_has(&snippet("LD19XKP"), &["LD19 XKP"]);
+}

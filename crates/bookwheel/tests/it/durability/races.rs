@@ -118,3 +118,23 @@ fn a_change_to_several_starts_again_when_a_later_one_is_saved() {
     home.run(&["restore", "z.md"]);
     assert_eq!(files(&home).into_values().collect::<Vec<_>>(), [OLD, "[[a]] typed\n"]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_save_in_place_is_waited_for_until_its_file_is_closed() {
+    use std::io::Write;
+
+    let home = Home::with(&[("a.md", OLD)]);
+    let open = || fs::File::options().append(true).open(home.note("a.md")).unwrap();
+    let mut editor = None;
+    // It opens the file after our last look, and is still not done when we give up.
+    let result = interrupt(&home, &edit(), "", || editor = Some(open())).unwrap();
+    assert_has(&result.to_string(), &["open for writing"]);
+
+    let mut session = home.serve();
+    let id = edit().ask(&mut session);
+    thread::sleep(std::time::Duration::from_millis(200));
+    editor.take().unwrap().write_all(b"typed\n").unwrap();
+    session.answer(id).unwrap();
+    assert_eq!(files(&home), only("flywheel\ntyped\n"));
+}
