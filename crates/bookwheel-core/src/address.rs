@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use bookwheel_uri_template::IN_PATH;
+use percent_encoding::{AsciiSet, percent_decode_str, utf8_percent_encode};
 use unicode_normalization::UnicodeNormalization;
 
-const IN_PATH: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
 const IN_FRAGMENT: &AsciiSet = &IN_PATH.remove(b'=');
 const PREFIXES: [&str; 2] = ["doc://", "docs://documents/"];
 

@@ -3,7 +3,7 @@
 
 use std::fmt;
 
-use bookwheel_convert::markdown::{code_block, escape, heading, join_blocks};
+use bookwheel_convert::markdown::{self, escape};
 use jiff::Timestamp;
 use serde_json::Value;
 use url::Url;
@@ -139,8 +139,6 @@ fn unreadable(commit: &GitHubCommit, cause: impl Into<String>) -> Error {
 }
 
 fn render(commit: &GitHubCommit, facts: &Value, files: &[Value]) -> String {
-    let message = text(&facts["commit"]["message"]).trim();
-    let (subject, body) = message.split_once('\n').unwrap_or((message, ""));
     let author = &facts["commit"]["author"];
     let parents = facts["parents"].as_array().into_iter().flatten();
     let parents: Vec<_> = parents.map(|parent| line(&parent["sha"])).collect();
@@ -153,19 +151,9 @@ fn render(commit: &GitHubCommit, facts: &Value, files: &[Value]) -> String {
         if parents.is_empty() { "none".into() } else { parents.join(", ") },
     );
     let list: String = files.iter().map(file_line).collect();
-    let diffs = files.iter().filter(|file| file["patch"].is_string()).flat_map(|file| {
-        [heading(3, text(&file["filename"])), code_block("diff", text(&file["patch"]))]
-    });
-    let diffs: Vec<_> = diffs.collect();
-    let blocks = [
-        heading(1, if subject.is_empty() { "No message" } else { subject }),
-        about,
-        code_block("text", body),
-        heading(2, "Files"),
-        if list.is_empty() { "No file changed.".into() } else { list },
-        if diffs.is_empty() { String::new() } else { heading(2, "Diff") },
-    ];
-    join_blocks(blocks.into_iter().chain(diffs)) + "\n"
+    let diffs =
+        files.iter().filter_map(|it| Some((text(&it["filename"]), it["patch"].as_str()?.into())));
+    markdown::commit(text(&facts["commit"]["message"]), &about, &list, &diffs.collect::<Vec<_>>())
 }
 
 fn file_line(file: &Value) -> String {

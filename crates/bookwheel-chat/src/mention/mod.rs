@@ -3,18 +3,14 @@
 mod find;
 mod syntax;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str};
+pub use bookwheel_uri_template::{IN_PATH, IN_VALUE};
+use percent_encoding::percent_decode_str;
 
 pub use self::find::{Found, address, complete_document, find};
 pub use self::syntax::{Mention, Typed, being_typed, mentions, without_punctuation, written};
 
 /// What a name without a scheme is read as.
 pub const DOCUMENT_SCHEME: &str = "doc://";
-/// What is encoded in the value of a `{placeholder}`.
-pub const IN_VALUE: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-/// What is encoded in the value of a `{+placeholder}`.
-pub const IN_PATH: &AsciiSet = &IN_VALUE.remove(b'/');
 
 pub fn decoded(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into()

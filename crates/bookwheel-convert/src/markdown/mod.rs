@@ -41,6 +41,23 @@ pub fn code_block(language: &str, code: &str) -> String {
     format!("{fence}{language}\n{}\n{fence}", code.trim_start_matches('\n').trim_end())
 }
 
+/// A git commit, wherever it was read. `facts` and `files` are Markdown, and `diffs` has each
+/// file's path and hunks.
+pub fn commit(message: &str, facts: &str, files: &str, diffs: &[(&str, String)]) -> String {
+    let (subject, body) = message.trim().split_once('\n').unwrap_or((message.trim(), ""));
+    let opening = [
+        heading(1, if subject.is_empty() { "No message" } else { subject }),
+        facts.to_owned(),
+        code_block("text", body),
+        heading(2, "Files"),
+        if files.is_empty() { "No file changed." } else { files }.to_owned(),
+        if diffs.is_empty() { String::new() } else { heading(2, "Diff") },
+    ];
+    let diffs =
+        diffs.iter().flat_map(|(path, hunks)| [heading(3, path), code_block("diff", hunks)]);
+    join_blocks(opening.into_iter().chain(diffs)) + "\n"
+}
+
 /// Each line, and whether it belongs to a fenced code block.
 pub(crate) fn lines_with_code(markdown: &str) -> impl Iterator<Item = (&str, bool)> {
     let mut open = None;

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use bookwheel_convert::markdown::{code_block, escape, heading, join_blocks};
+use bookwheel_convert::markdown::{self, escape, join_blocks};
+use bookwheel_convert::text;
 use gix::Commit;
 use gix::actor::SignatureRef;
 use similar::{ChangeTag, TextDiff};
@@ -22,16 +23,10 @@ pub(super) fn commit(
     commit: &Commit,
     changes: Option<&Changes>,
 ) -> Result<String, GitError> {
-    let message = text_of(commit.message_raw()?);
-    let (subject, body) = message.trim().split_once('\n').unwrap_or((message.trim(), ""));
-    let files = match changes {
-        Some(changes) => files(clone, changes),
-        None => "The changes are unknown, as this clone is shallow and lacks the parent. \
-                 `git fetch --unshallow` gets it."
-            .to_owned(),
-    };
-    let title = heading(1, if subject.is_empty() { "No message" } else { subject });
-    Ok(join_blocks([title, facts(clone, commit)?, code_block("text", body), files]) + "\n")
+    let unknown = "The changes are unknown, as this clone is shallow and lacks the parent. \
+                   `git fetch --unshallow` gets it.";
+    let (files, diffs) = changes.map_or((unknown.into(), Vec::new()), |it| files(clone, it));
+    Ok(markdown::commit(&text_of(commit.message_raw()?), &facts(clone, commit)?, &files, &diffs))
 }
 
 fn facts(clone: &LocalClone, commit: &Commit) -> Result<String, GitError> {
@@ -64,11 +59,11 @@ fn person(signature: SignatureRef) -> String {
 }
 
 fn text_of(bytes: &[u8]) -> String {
-    let decoded = bookwheel_convert::text::read(bytes);
-    decoded.unwrap_or_else(|| String::from_utf8_lossy(bytes)).replace("\r\n", "\n")
+    text::read_as(bytes, None).replace("\r\n", "\n")
 }
 
-fn files(clone: &LocalClone, changes: &Changes) -> String {
+/// Their list, and each one's diff.
+fn files<'a>(clone: &LocalClone, changes: &'a Changes) -> (String, Vec<(&'a str, String)>) {
     let (mut list, mut diffs, mut diff_bytes) = (String::new(), Vec::new(), 0);
     for change in &changes.visible {
         let (mut notes, mut diff) = (describe(change), String::new());
@@ -76,26 +71,22 @@ fn files(clone: &LocalClone, changes: &Changes) -> String {
             notes.push("not shown, as the diff is too long".to_owned());
         } else if let Some((summary, hunks)) = compare(clone, change) {
             notes.push(summary);
-            diff = code_block("diff", &hunks);
+            diff = hunks;
         }
         list.push_str(&format!("- {}: {}\n", quoted(change.path()), notes.join(", ")));
         if !diff.is_empty() {
             diff_bytes += diff.len();
-            diffs.extend([heading(3, change.path()), diff]);
+            diffs.push((change.path(), diff));
         }
     }
-    let remark = match (changes.visible.len(), changes.left_out) {
-        (0, 0) => "No file changed.".to_owned(),
-        (_, 0) => String::new(),
-        (_, 1) => {
-            "1 changed file is left out: it is hidden, ignored or outside the folder.".to_owned()
-        }
-        (_, count) => format!(
+    let remark = match changes.left_out {
+        0 => String::new(),
+        1 => "1 changed file is left out: it is hidden, ignored or outside the folder.".to_owned(),
+        count => format!(
             "{count} changed files are left out: they are hidden, ignored or outside the folder."
         ),
     };
-    let diff_title = if diffs.is_empty() { String::new() } else { heading(2, "Diff") };
-    join_blocks([heading(2, "Files"), list, remark, diff_title].into_iter().chain(diffs))
+    (join_blocks([list, remark]), diffs)
 }
 
 fn describe(change: &Change) -> Vec<String> {

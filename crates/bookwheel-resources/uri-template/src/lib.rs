@@ -11,4 +11,4 @@ mod template;
 
 pub use matcher::Matcher;
 pub use spelling::canonical;
-pub use template::{Spans, TemplateError, UriTemplate};
+pub use template::{IN_PATH, IN_VALUE, Spans, TemplateError, UriTemplate};

@@ -9,8 +9,11 @@ use crate::spelling::{ends_in_open_escape, scheme_length};
 /// Matching recurses up to once for each byte of a template.
 const MAX_TEMPLATE_BYTES: usize = 512;
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-const ESCAPED_IN_PATH: &AsciiSet = &ESCAPED.remove(b'/');
+/// What is encoded in the value of a `{placeholder}`.
+pub const IN_VALUE: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+/// What is encoded in the value of a `{+placeholder}`.
+pub const IN_PATH: &AsciiSet = &IN_VALUE.remove(b'/');
 
 /// Why a template was refused. Each message says how to mend it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -132,14 +135,14 @@ impl UriTemplate {
                     uri.push_str(text);
                     continue;
                 }
-                Part::Segment(name) => uri.extend(escaped(name, ESCAPED)),
-                Part::Path(name) => uri.extend(escaped(name, ESCAPED_IN_PATH)),
+                Part::Segment(name) => uri.extend(escaped(name, IN_VALUE)),
+                Part::Path(name) => uri.extend(escaped(name, IN_PATH)),
             }
             spans.path_values.push(start..uri.len());
         }
         let path_end = uri.len();
         for name in &self.query {
-            if let Some(value) = escaped(name, ESCAPED) {
+            if let Some(value) = escaped(name, IN_VALUE) {
                 uri.extend([if uri.len() == path_end { "?" } else { "&" }, name, "=", &value]);
             }
         }
