@@ -13,7 +13,8 @@ DESCRIPTION_FIELD = re.compile(r"^description: *[\"']?(.+?)[\"']? *\r?\n", re.MU
 SENTENCE = re.compile(r"(?:^|(?<=\. ))[A-Z][a-z]*(?:,? [a-z]+){9,24}\.", re.MULTILINE)
 CODE_BLOCK = re.compile(r"^ *```.*?^ *```", re.DOTALL | re.MULTILINE)
 HEADING = re.compile(r"^(#{1,6}) +(.+)$", re.MULTILINE)
-LINK_TO_PAGE = re.compile(r"(?<!!)\[([^\[\]\n]+)\]\(([^()\s:#]+\.md)\)")
+LINK = re.compile(r"(?<!!)\[([^\[\]\n]+)\]\(([^()\s:#]+\.md)#?([^()\s]*)\)")
+ANCHOR = re.compile(r'<a name="([^"]+)"')
 MARKUP = re.compile(r"</?a\b[^>]*>|\]\([^)]*\)|[\[\]`*\\\"]")
 
 
@@ -48,13 +49,15 @@ class Page:
         found = HEADING.findall(self._prose())
         return [_plain(text) for marks, text in found if len(marks) >= from_level]
 
-    def links(self) -> Iterator[tuple[str, str]]:
-        """The text and the target's path of each link to a whole page."""
-        for text, target in LINK_TO_PAGE.findall(self._prose()):
-            yield (
-                _plain(text),
-                posixpath.normpath(posixpath.join(self.path, "..", target)),
-            )
+    def anchors(self) -> dict[str, str]:
+        """The heading that each of the author's anchors stands in."""
+        found = HEADING.findall(self._prose())
+        return {name: _plain(text) for _, text in found for name in ANCHOR.findall(text)}
+
+    def links(self) -> Iterator[tuple[str, str, str]]:
+        """The text, the target's path and any anchor of each link to a page."""
+        for text, target, anchor in LINK.findall(self._prose()):
+            yield _plain(text), posixpath.normpath(posixpath.join(self.path, "..", target)), anchor
 
     def _prose(self) -> str:
         return CODE_BLOCK.sub("", FRONT_MATTER.sub("", self.text))

@@ -3,12 +3,12 @@
 import functools
 import json
 import statistics
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import corpus
 import judged
 import queries
-from products import HITS, Bookwheel, Product
+from products import HITS, Bookwheel, Found, Product
 from stdio import Connection, Fault
 from table import Row, Table, smaller
 
@@ -41,7 +41,11 @@ def ndcg(bench: Bench) -> Iterator[Row]:
 
 def known(bench: Bench) -> Iterator[Table]:
     kinds = queries.known_items(bench.pages, KNOWN_ITEMS, bench.random("known"))
+    facts = queries.facts(bench.pages, KNOWN_ITEMS, bench.random("sentences"))
+    kinds["four words of a sentence"] = {query: path for query, _, path in facts}
     rows = _ranks(bench.by_meaning, kinds)
+    sections = queries.sections(bench.pages, KNOWN_ITEMS, bench.random("sections"))
+    rows += _ranks(bench.by_meaning, sections, _sections)
     described = queries.descriptions(bench.pages, KNOWN_ITEMS, bench.random("descriptions"))
     rows += _ranks(_without_descriptions(bench), {"a page's description": described})
     yield Table(["The query is", "Queries", "First", "In the top 5"], rows)
@@ -124,11 +128,20 @@ def _mean_ndcg(product: Product, asked: list[judged.Query]) -> float:
         return statistics.mean(it.ndcg(product.search(server, it.text).paths) for it in asked)
 
 
-def _ranks(product: Product, kinds: dict[str, dict[str, str]]) -> list[list[str]]:
+def _sections(found: Found) -> list[str]:
+    headings = (hit["section"].rpartition(" > ")[2] for hit in found.hits)
+    return [f"{path}#{heading}" for path, heading in zip(found.paths, headings, strict=True)]
+
+
+def _ranks(
+    product: Product,
+    kinds: dict[str, dict[str, str]],
+    places: Callable[[Found], list[str]] = lambda found: found.paths,
+) -> list[list[str]]:
     rows = []
     with product.start() as server:
         for kind, items in kinds.items():
-            found = [(path, product.search(server, query).paths) for query, path in items.items()]
+            found = [(it, places(product.search(server, query))) for query, it in items.items()]
             if found:
                 shares = (statistics.mean(it in hits[:top] for it, hits in found) for top in (1, 5))
                 rows.append([kind, str(len(items)), *(f"{share:.1%}" for share in shares)])

@@ -44,7 +44,12 @@ def known_items(pages: list[Page], count: int, random: Random) -> dict[str, dict
     titles = Counter(page.title() for page in pages)
     kinds = {
         "a page's title": [(page.title(), page.path) for page in pages],
-        "a link's text": [link for page in pages for link in page.links() if link[1] in paths],
+        "a link's text": [
+            (text, path)
+            for page in pages
+            for text, path, anchor in page.links()
+            if path in paths and not anchor
+        ],
         "a heading and its page's title": [
             (f"{heading} {title}", page.path)
             for page in pages
@@ -59,11 +64,26 @@ def known_items(pages: list[Page], count: int, random: Random) -> dict[str, dict
             if LONG_WORD.search(title := page.title()) and titles[title] == 1
         ],
     }
-    answers = {kind: _unambiguous(pairs) for kind, pairs in kinds.items()}
-    return {
-        kind: {query: answer[query] for query in _draw(answer, count, random)}
-        for kind, answer in answers.items()
+    return _drawn(kinds, count, random)
+
+
+def sections(pages: list[Page], count: int, random: Random) -> dict[str, dict[str, str]]:
+    """As `known_items`, for queries that name one section. Each answer is `PATH#HEADING`."""
+    anchors = {page.path: page.anchors() for page in pages}
+    kinds = {
+        "a link's text, for its section": [
+            (text, f"{path}#{heading}")
+            for page in pages
+            for text, path, anchor in page.links()
+            if (heading := anchors.get(path, {}).get(anchor))
+        ],
+        "a heading and its page's title, for that section": [
+            (f"{heading} {page.title()}", f"{page.path}#{heading}")
+            for page in pages
+            for heading in page.headings(from_level=2)
+        ],
     }
+    return _drawn(kinds, count, random)
 
 
 def descriptions(pages: list[Page], count: int, random: Random) -> dict[str, str]:
@@ -83,6 +103,16 @@ def facts(pages: list[Page], count: int, random: Random) -> list[tuple[str, str,
         return " ".join(word for word in words if word in longest)
 
     return [(query(it), it, paths[it]) for it in _draw(paths, count, random)]
+
+
+def _drawn(
+    kinds: dict[str, list[tuple[str, str]]], count: int, random: Random
+) -> dict[str, dict[str, str]]:
+    answers = {kind: _unambiguous(pairs) for kind, pairs in kinds.items()}
+    return {
+        kind: {query: answer[query] for query in _draw(answer, count, random)}
+        for kind, answer in answers.items()
+    }
 
 
 def _in_titles(pattern: re.Pattern[str], pages: list[Page]) -> list[tuple[str, str]]:

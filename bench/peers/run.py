@@ -84,7 +84,7 @@ def parse_options() -> argparse.Namespace:
         "--rounds",
         type=int,
         default=3,
-        help="of index, embed and runtime (default: %(default)s)",
+        help="of index, embed, runtime and scale (default: %(default)s)",
     )
     add(
         "--seed",

@@ -108,8 +108,12 @@ def _measure(bench: Bench, name: str, pages: list[Page], turns: int, host: str) 
     folder = bench.kept_folder(f"scale/{bench.seed}/{name}", lambda: pages)
     if not (folder / ".git").exists():
         made_up.commit(folder, pages[0].path)
-    plain = bench.new_bookwheel(folder, with_model=False)
-    growing = {"Keyword index": plain.index()}
+    times = []
+    for _ in range(bench.rounds):
+        # Loading the pages puts them in the disk cache.
+        corpus.load(folder)
+        times.append((plain := bench.new_bookwheel(folder, with_model=False)).index())
+    growing = {"Keyword index": statistics.median(times)}
     product = _with_made_up_vectors(bench, plain)
     random = bench.random(f"scale {name}")
     words = queries.two_words(bench.pages, SEARCHES, bench.random("scale words"))

@@ -50,13 +50,20 @@ fn with_regular_quotes(text: &str, separator: u8) -> String {
     let (mut regular, mut rest) = (String::with_capacity(text.len()), text);
     while !rest.is_empty() {
         let unpadded = rest.trim_start_matches(' ');
-        let quoted = quoted_length(unpadded).filter(|length| {
+        let closed = quoted_length(unpadded);
+        let quoted = closed.filter(|length| {
             let after = unpadded[*length..].trim_start_matches(' ');
             after.is_empty() || after.starts_with(ends)
         });
         let (value, after) = match quoted {
             Some(length) => (&unpadded[..length], unpadded[length..].trim_start_matches(' ')),
-            None => rest.split_at(rest.find(ends).unwrap_or(rest.len())),
+            None => {
+                // In `"Smith, John" Jr` the quotes still guard the comma.
+                let guarded = closed
+                    .filter(|length| rest.starts_with('"') && !rest[..*length].contains('\n'));
+                let from = guarded.unwrap_or(0);
+                rest.split_at(rest[from..].find(ends).map_or(rest.len(), |at| from + at))
+            }
         };
         match quoted {
             None if value.starts_with('"') => {

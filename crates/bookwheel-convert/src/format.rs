@@ -121,6 +121,7 @@ const KINDS: &[(&str, Format, &str)] = &[
     ("xhtml", Html, "application/xhtml+xml"),
     ("ipynb", Notebook, "application/x-ipynb+json"),
     ("eml", Mail, "message/rfc822"),
+    ("mht mhtml", Mail, "multipart/related"),
     ("msg", Mail, "application/vnd.ms-outlook"),
     ("pdf", Pdf, "application/pdf"),
     ("rtf", Rtf, "application/rtf"),

@@ -5,7 +5,7 @@ use std::str::Utf8Chunk;
 use std::sync::LazyLock;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use regex::Regex;
 
 use crate::ConvertError;
@@ -46,7 +46,10 @@ pub struct Unencodable {
 
 /// A file's text for reading, or `None` for binary data. UTF-8 is borrowed.
 pub fn read(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    Some(read_as(bytes, None)).filter(|text| !text.contains('\0'))
+    let is_marked = encoding_rs::Encoding::for_bom(bytes).is_some();
+    (is_marked || !bytes.contains(&0))
+        .then(|| read_as(bytes, None))
+        .filter(|text| !is_marked || !text.contains('\0'))
 }
 
 /// Any bytes as text, where a header may have `declared` their encoding. A stray byte is replaced.
@@ -56,11 +59,9 @@ pub fn read_as(bytes: &[u8], declared: Option<Charset>) -> Cow<'_, str> {
 
 /// As [`read`], for an edit: also `None` if the text would not encode to the same bytes again.
 pub fn decode(bytes: &[u8]) -> Option<Decoded<'_>> {
-    let has_bom = encoding_rs::Encoding::for_bom(bytes).is_some();
+    let (text, has_bom) = (read(bytes)?, encoding_rs::Encoding::for_bom(bytes).is_some());
     let encoding = Encoding { charset: charset_of(bytes, None), has_bom };
-    let text = read_as(bytes, Some(encoding.charset));
-    (!text.contains('\0') && encoding.encode(&text).ok()? == bytes)
-        .then_some(Decoded { text, encoding })
+    (encoding.encode(&text).ok()? == bytes).then_some(Decoded { text, encoding })
 }
 
 /// The encoding that a header or a page names so.
@@ -71,7 +72,8 @@ pub fn charset(label: &str) -> Option<Charset> {
 fn charset_of(bytes: &[u8], declared: Option<Charset>) -> Charset {
     match (encoding_rs::Encoding::for_bom(bytes), declared) {
         (Some((marked, _)), _) => marked,
-        (_, Some(declared)) if !declared.is_ascii_compatible() => declared,
+        (_, Some(declared)) if declared == UTF_16LE || declared == UTF_16BE => declared,
+        (_, Some(declared)) if bytes.is_ascii() => declared,
         // Other encodings do not look like UTF-8 by chance, and editors leave an old claim standing.
         _ if is_mostly_utf8(bytes) => UTF_8,
         (_, Some(declared)) if declared != UTF_8 => declared,
@@ -80,9 +82,19 @@ fn charset_of(bytes: &[u8], declared: Option<Charset>) -> Charset {
                 bytes.len().min(encoding_rs::Encoding::utf8_valid_up_to(bytes) + DETECTION_WINDOW);
             let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
             detector.feed(&bytes[..end], end == bytes.len());
-            detector.guess(None, Utf8Detection::Deny)
+            let guess = detector.guess(None, Utf8Detection::Deny);
+            if takes_pounds_for_letters(guess, &bytes[..end]) { WINDOWS_1252 } else { guess }
         }
     }
+}
+
+/// The detector reads `£200` as Polish, where no `Ł` stands alone.
+fn takes_pounds_for_letters(guess: Charset, bytes: &[u8]) -> bool {
+    let is_apart = |byte: u8| byte.is_ascii() && !byte.is_ascii_alphabetic() && byte != b'.';
+    guess.decode(b"\xA3").0 == "Ł"
+        && bytes.windows(3).any(|it| {
+            it[1] == 0xA3 && (it[2].is_ascii_digit() || is_apart(it[0]) && is_apart(it[2]))
+        })
 }
 
 fn is_mostly_utf8(bytes: &[u8]) -> bool {

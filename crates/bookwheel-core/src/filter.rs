@@ -1,5 +1,7 @@
 //! Narrowing a search or a list to some documents.
 
+use std::collections::BTreeSet;
+
 use globset::{GlobBuilder, GlobMatcher};
 use jiff::Timestamp;
 
@@ -71,6 +73,9 @@ impl Shelf {
                     Err(error) => refuse!("`path` is not a valid pattern: {}.", error.kind()),
                 }
             }
+            Err(Error::NotFound { .. }) if let found @ [_, ..] = &ending_in(path, catalogs)[..] => {
+                Ok(Scope::Directories(found.to_vec()))
+            }
             Err(missing @ Error::NotFound { .. }) => refuse!(
                 "`path` is no folder ({}) and no directory with documents, and {missing}",
                 self.folder_names().join(", ")
@@ -78,6 +83,18 @@ impl Shelf {
             target => Ok(Scope::Document(target?.id)),
         }
     }
+}
+
+/// The directories whose paths end so, as `Finance/Invoices` does in `invoices`.
+fn ending_in(name: &str, catalogs: &[Catalog<'_>]) -> Vec<DocId> {
+    let wanted = format!("/{}/", loose(name));
+    let directories = catalogs.iter().flat_map(|Catalog { folder, snapshot, .. }| {
+        snapshot.documents().filter_map(|record| {
+            let path = loose(&record.path);
+            Some(folder.id(&path[..path.find(&wanted)? + wanted.len() - 1]))
+        })
+    });
+    directories.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 impl Selection {

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use bookwheel_convert::Workers;
 
 use crate::error::refuse;
-use crate::folder::Folder;
+use crate::folder::{Folder, cache};
 use crate::history::History;
 use crate::meaning::Meaning;
 use crate::upkeep::Background;
@@ -42,6 +42,13 @@ pub struct Cancel(Arc<AtomicBool>);
 impl Shelf {
     /// Checks the folders and finishes any write that a crash cut short. Scans and loads nothing.
     pub fn open(settings: &Settings) -> Result<Self> {
+        let shelf = Self::of(settings)?;
+        shelf.0.folders.iter().for_each(|folder| cache::note_use(&folder.cache));
+        cache::delete_unused(&settings.cache_dir);
+        Ok(shelf)
+    }
+
+    fn of(settings: &Settings) -> Result<Self> {
         state::create_private_dir(&settings.data_dir)?;
         state::create_private_dir(&settings.cache_dir)?;
         let (program, arguments) = settings.converter.clone();
@@ -139,7 +146,9 @@ impl Shelf {
     }
 
     pub(crate) fn folder(&self, name: &str) -> Result<&Arc<Folder>> {
-        match self.0.folders.iter().find(|folder| folder.name.eq_ignore_ascii_case(name)) {
+        // People also write the name of its directory, as in `Shared Drive/plan.md`.
+        let wanted = name.to_ascii_lowercase().replace(' ', "-");
+        match self.0.folders.iter().find(|folder| folder.name == wanted) {
             Some(folder) => Ok(folder),
             None if self.0.folders.is_empty() => refuse!("{NO_FOLDERS}"),
             None => refuse!(

@@ -65,6 +65,9 @@ pub fn notes(search: &Search, results: &SearchResults) -> Vec<String> {
         (.., true) => {
             Some("No results: nothing within the filters matches. Try other words, or no filters.")
         }
+        (.., false) if search.exact => {
+            Some("No results: no line holds this text. Try a part of it, or no `exact`.")
+        }
         (.., false) => Some(
             "No results: nothing in the documents matches. Try other words, or `exact` for a part of a word.",
         ),

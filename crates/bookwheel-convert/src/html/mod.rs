@@ -135,11 +135,15 @@ pub(crate) fn raised_mark(raised: &Node) -> &'static str {
 /// What is struck out no longer holds.
 fn convert_struck(handlers: &dyn Handlers, struck: &Element) -> Option<HandlerResult> {
     let content = handlers.walk_children_content(struck.node, struck.context);
-    let marked = |line: &str| match line.trim() {
-        words if words.is_empty() || struck.context.literal => line.to_owned(),
-        words => line.replacen(words, &format!("~~{words}~~"), 1),
-    };
-    Some(content.split('\n').map(marked).collect::<Vec<_>>().join("\n").into())
+    let marked = lines_with_code(&content).map(|(line, is_code)| {
+        let words = line.trim_start_matches(['#', '>', '-', ' ']).trim_end();
+        match words.is_empty() || words.starts_with('|') || is_code || struck.context.literal {
+            true => line.to_owned(),
+            false => line.replacen(words, &format!("~~{words}~~"), 1),
+        }
+    });
+    let end = if content.ends_with('\n') { "\n" } else { "" };
+    Some((marked.collect::<Vec<_>>().join("\n") + end).into())
 }
 
 fn is_address(target: &str) -> bool {

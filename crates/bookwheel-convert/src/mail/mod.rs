@@ -69,7 +69,7 @@ impl Attachment {
         let markdown = match Format::of(&name).or_else(|| route::by_signature(bytes)) {
             Some(Format::Image) => None,
             Some(Format::Text) | None => {
-                text::read_lines(bytes).ok().map(|text| Ok(code_block("text", &text)))
+                Some(text::read_lines(bytes).map(|text| code_block("text", &text)))
             }
             Some(format) => Some(route::convert(bytes, format, depth + 1)),
         };

@@ -2,6 +2,7 @@
 //! submodules supply what that library leaves out.
 
 mod legacy_slides;
+mod marks;
 mod package;
 mod sheet_name;
 mod slides;
@@ -64,7 +65,7 @@ fn without_anchors(markdown: &str) -> String {
 
 /// `anydoc` names sheets only where there are several.
 fn convert_workbook(bytes: &[u8], kind: Kind) -> Result<String, ConvertError> {
-    let markdown = read(bytes, kind)?;
+    let markdown = read(marks::workbook_spelled_out(bytes).as_deref().unwrap_or(bytes), kind)?;
     if markdown.trim().is_empty() || markdown.starts_with("## ") {
         return Ok(markdown);
     }

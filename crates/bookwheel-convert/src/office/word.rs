@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::package::Package;
 use super::xml::paragraphs;
-use super::{Kind, read};
+use super::{Kind, marks, read};
 use crate::ConvertError;
 use crate::compound::{self, Compound, set_u32, u32_at};
 use crate::markdown::{escape, heading, join_blocks};
@@ -28,7 +28,7 @@ struct Asides {
 }
 
 pub(super) fn convert(bytes: &[u8], kind: Kind) -> Result<String, ConvertError> {
-    let body = read(bytes, kind)?;
+    let body = read(marks::word_spelled_out(bytes).as_deref().unwrap_or(bytes), kind)?;
     let asides = if kind == Kind::Doc { binary_asides(bytes) } else { package_asides(bytes) };
     let Asides { text_boxes, headers, comments } = asides.unwrap_or_default();
     let headers = if says_more_than_a_page_number(&headers) { headers } else { String::new() };

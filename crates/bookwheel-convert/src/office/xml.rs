@@ -59,6 +59,9 @@ pub(super) fn paragraphs(xml: &[u8]) -> Vec<String> {
             {
                 current.push(' ')
             }
+            Ok(Event::Empty(tag)) if tag.local_name().as_ref() == b"noBreakHyphen" => {
+                current.push('-')
+            }
             Ok(Event::End(tag)) if tag.local_name().as_ref() == b"p" => {
                 paragraphs.push(std::mem::take(&mut current));
             }

@@ -3,6 +3,7 @@
 mod garble;
 mod hyphens;
 mod ocr_layer;
+mod own_numbers;
 mod page_breaks;
 mod pages;
 mod unread;

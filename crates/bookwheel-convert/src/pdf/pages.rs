@@ -6,7 +6,7 @@ use pdf_inspector::{
     PdfOptions, PdfProcessResult, ScanStrategy,
 };
 
-use super::{garble, page_breaks};
+use super::{garble, own_numbers, page_breaks};
 use crate::ConvertError;
 use crate::markdown::{closed, escape, table};
 
@@ -54,14 +54,18 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Page>, ConvertError> {
     if result.page_count == 0 {
         return Err(ConvertError::damaged("it has no pages"));
     }
+    let all_plain = || read_plain(bytes, &(0..result.page_count).collect::<Vec<_>>());
     let pages = match &result.markdown {
         Some(markdown) => {
             let mut pages = split(markdown, result.page_count as usize);
             move_tables_to_their_pages(bytes, &mut pages)?;
+            if result.page_count >= PAGES_TO_PROVE_A_HEADER {
+                own_numbers::restore(&mut pages, &all_plain().unwrap_or_default());
+            }
             pages
         }
         // The library withholds a whole file over one odd font on each page, such as a logo's.
-        None => read_plain(bytes, &(0..result.page_count).collect::<Vec<_>>())?,
+        None => all_plain()?,
     };
     let numbered = (1..).zip(&pages);
     Ok(numbered.map(|(number, page)| Page::new(page, is_suspect(&result, number, page))).collect())

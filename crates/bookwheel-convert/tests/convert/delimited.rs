@@ -51,6 +51,7 @@ fn values_stay_text() {
 fn a_stray_quote_is_text_and_costs_no_other_value() {
     let markdown = convert("a.tsv", "a\tb\n\"Best\" deal\t1\n\"open\t2\nlast\t3\n");
     assert_has(&markdown, "| \"Best\" deal | 1 |\n| \"open | 2 |\n| last | 3 |");
+    assert_has(&convert("a.csv", "a,b\n\"Smith, J\" Jr,5\n"), "| \"Smith, J\" Jr | 5 |");
     let markdown = convert("a.csv", "a,b\n5\" pipe,1\nx, \"y, \"\"z\"\"\" \n");
     assert_has(&markdown, "| 5\" pipe | 1 |\n| x | y, \"z\" |");
 }

@@ -61,6 +61,8 @@ fn prices_and_powers_read_as_they_are_shown() {
         convert("a.html", "<p>US$10 for 10<sup>6</sup>, 1<sup>st</sup>"),
         "US$10 for 10^6, 1st\n"
     );
+    let struck = convert("a.html", "<del><h2>Old</h2><pre>code</pre></del><p>New");
+    assert_eq!(struck, "## ~~Old~~\n\n```\ncode\n```\n\nNew\n");
     assert_eq!(convert("a.html", "<title>Order #</title><p>x"), "# Order \\#\n\nx\n");
 }
 

@@ -176,19 +176,56 @@ fn a_binary_word_file_keeps_its_text_boxes_and_headers() {
 }
 
 pub fn workbook_sample() -> Vec<u8> {
+    workbook("yyyy-mm-dd", "45418")
+}
+
+#[test]
+fn a_loss_keeps_its_sign_without_its_colour() {
+    for (format, shown) in [
+        ("#,##0;[Red]#,##0", "| -500 |"),
+        ("0;[Red]-0", "| -500 |"),
+        ("0;[Red]\\(0\\)", "| (500) |"),
+    ] {
+        assert_has(&convert("a.xlsx", workbook(format, "-500")), shown);
+    }
+}
+
+#[test]
+fn hyphens_ticks_and_a_forms_answers_are_text() {
+    let field = |data| {
+        format!(
+            r#"<r><w:fldChar w:fldCharType="begin"><w:ffData>{data}</w:ffData></w:fldChar></r>
+        <r><fldChar w:fldCharType="end"/></r>"#
+        )
+    };
+    let runs = [
+        r#"<r><t>9</t><noBreakHyphen/><t>5</t><sym w:font="Wingdings" w:char="F0FE"/></r>"#.into(),
+        field(r#"<checkBox><default w:val="0"/></checkBox>"#),
+        field(r#"<checkBox><default w:val="0"/><checked/></checkBox>"#),
+        field(
+            r#"<ddList><result w:val="1"/><listEntry w:val="Cash"/><listEntry w:val="B&amp;B"/></ddList>"#,
+        ),
+    ];
+    let body = format!(r#"<p xmlns:w="{OOXML}/wordprocessingml/2006/main">{}</p>"#, runs.concat());
+    assert_has(&convert("a.docx", word_document(&body)).replace('\\', ""), "9-5☑☐☒B&B");
+}
+
+fn workbook(number_format: &str, value: &str) -> Vec<u8> {
     let namespaces = format!(
         r#"xmlns="{OOXML}/spreadsheetml/2006/main" xmlns:r="{OOXML}/officeDocument/2006/relationships""#
     );
     let text = |cell, text| format!(r#"<c r="{cell}" t="inlineStr"><is><t>{text}</t></is></c>"#);
     let rows = format!(
-        r#"<row r="1">{}</row><row r="3">{}{}</row><row r="5"><c r="B5" s="1"><v>45418</v></c><c r="D5" s="2"><v>0.256</v></c></row>"#,
+        r#"<row r="1">{}</row><row r="3">{}{}</row><row r="5"><c r="B5" s="1"><v>{value}</v></c><c r="D5" s="2"><v>0.256</v></c></row>"#,
         text("B1", "Budget"),
         text("B3", "Day"),
         text("D3", "Share")
     );
     let sheets = r#"<sheet name="Old" state="hidden" r:id="r0"/><sheet name="R&amp;D" r:id="r0"/>"#;
-    let styles = r#"<numFmts><numFmt numFmtId="164" formatCode="yyyy-mm-dd"/></numFmts>
-        <cellXfs><xf numFmtId="0"/><xf numFmtId="164"/><xf numFmtId="10"/></cellXfs>"#;
+    let styles = format!(
+        r#"<numFmts><numFmt numFmtId="164" formatCode="{number_format}"/></numFmts>
+        <cellXfs><xf numFmtId="0"/><xf numFmtId="164"/><xf numFmtId="10"/></cellXfs>"#
+    );
     zip(&[
         ("xl/workbook.xml", format!("<workbook {namespaces}><sheets>{sheets}</sheets></workbook>")),
         ("xl/_rels/workbook.xml.rels", relationships(&[("worksheet", "sheet.xml")])),

@@ -177,3 +177,22 @@ fn an_ornament_opens_no_code_block() {
     let markdown = convert("a.pdf", document(&[&first, &text("Second sheet")]));
     assert!(markdown.contains("~~~") && !markdown.contains("\n~~~"), "{markdown}");
 }
+
+#[test]
+fn each_invoice_of_a_batch_keeps_its_number() {
+    let pages =
+        [(7701, "flour"), (7702, "bran"), (7703, "oats"), (7704, "rye")].map(|(number, goods)| {
+            let line = |words: &str, height: &str| text(words).replace(" 700 ", height);
+            let body = (0..12).map(|row| {
+                line(
+                    &format!("We have delivered {goods} as agreed."),
+                    &format!(" {} ", 600 - 30 * row),
+                )
+            });
+            line(&format!("Invoice no. {number}"), " 770 ") + &body.collect::<String>()
+        });
+    let markdown = convert("a.pdf", document(&pages.each_ref().map(String::as_str)));
+    for number in 7701..=7704 {
+        assert_eq!(markdown.matches(&format!("Invoice no. {number}")).count(), 1, "{markdown}");
+    }
+}

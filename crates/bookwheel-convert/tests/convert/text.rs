@@ -29,6 +29,8 @@ fn each_encoding_is_read_and_written_back_byte_for_byte() {
         (utf16("\u{feff}한글 🙂\r\n"), "한글 🙂\r\n"),
         (b"\xFE\xFF\0h\0i".to_vec(), "hi"),
         legacy(encoding_rs::WINDOWS_1252, "La façade du café coûte 5 €."),
+        legacy(encoding_rs::WINDOWS_1252, "The deposit is £200, and the rent £475.00 a month."),
+        legacy(encoding_rs::WINDOWS_1250, "Ł. Kowalski mieszka w Łodzi i żąda zwrotu pieniędzy."),
         legacy(encoding_rs::WINDOWS_1251, "Завтра проверяем пожарное оборудование."),
         legacy(encoding_rs::SHIFT_JIS, "明日の午後に消防設備を点検します。"),
         legacy(encoding_rs::GBK, "明天下午检查消防设备，请大家准时参加。"),

@@ -7,10 +7,16 @@ const RULE_MARKS: &str = "=-~^*#+\"'`";
 
 /// As in AsciiDoc and Org, where the number of marks is the level.
 pub(super) fn prefixed(text: &str, mark: char) -> Structure {
+    let mut block = None;
     let sections = lines::within(text, 0..text.len()).filter_map(|(at, line)| {
+        // AsciiDoc's listings and comments stand between two like lines.
+        if mark == '=' && ["----", "....", "++++", "////"].contains(&line.trim_end()) {
+            block = block
+                .map_or(Some(line.trim_end()), |open| (open != line.trim_end()).then_some(open));
+        }
         let rest = line.trim_start_matches(mark);
         let level = line.len() - rest.len();
-        (rest.starts_with(' ') && (1..=LOWEST_LEVEL).contains(&level))
+        (block.is_none() && rest.starts_with(' ') && (1..=LOWEST_LEVEL).contains(&level))
             .then(|| Section::open(level as u8, rest, at..at + line.len()))
     });
     structure(text, sections.collect())
@@ -53,9 +59,13 @@ pub(super) fn is_rule(line: &str) -> bool {
 
 fn structure(text: &str, mut sections: Vec<Section>) -> Structure {
     sections::close(&mut sections, text.len());
-    // One of several at the top is only the first chapter.
-    let is_alone = sections.first().is_some_and(|first| first.range.end == text.len());
-    let title = sections::title(&sections).filter(|_| is_alone);
+    // A title stands over the whole text, after no more than comments and settings.
+    let is_aside =
+        |line: &str| line.trim().is_empty() || line.starts_with(['.', ':', '#', '/', ' ']);
+    let covers_all = |first: &Section| {
+        first.range.end == text.len() && text[..first.range.start].lines().all(is_aside)
+    };
+    let title = sections::title(&sections).filter(|_| covers_all(&sections[0]));
     Structure { title, sections, ..Structure::default() }
 }
 
@@ -76,11 +86,12 @@ mod tests {
         assert_eq!(found.title.as_deref(), Some("Mills"));
         assert!(text[found.sections[1].range.clone()].starts_with("Gears"));
         assert_eq!(underlined("One\n===\n\nTwo\n===\n").title, None);
+        assert_eq!(underlined("Met Bob.\n\nCosts\n-----\n").title, None);
     }
 
     #[test]
     fn marks_before_a_heading_count_its_level() {
-        let found = prefixed("= Mills\n====\n== Gears\na == b\n==x\n", '=');
+        let found = prefixed("= Mills\n====\n== Gears\na == b\n==x\n----\n= code\n----\n", '=');
         assert_eq!(outline(&found), [(1, "mills"), (2, "gears")]);
     }
 }

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::{Section, Structure, lines};
 
 const MAX_BYTES: usize = 3000;
+/// A read of its section would be cut before a passage that starts later, so that goes by its lines.
+const WITHIN_ONE_READ: usize = 12_000;
 
 pub(crate) struct Passage<'a> {
     pub text: &'a str,
@@ -53,7 +55,7 @@ pub(crate) fn split<'a>(text: &'a str, structure: &Structure) -> Vec<Passage<'a>
         let page = structure.pages[..structure.pages.partition_point(|it| it.1 < end)].last();
         let fragment = (page.map(|(number, _)| format!("page={number}")))
             .or(above.last().map(|section| section.slug.clone()));
-        let mut fence = "";
+        let (mut fence, opening) = ("", start);
         while start < end {
             let piece = &text[start..start + cut(&text[start..end])];
             let next_line = line + lines::count(piece);
@@ -62,7 +64,10 @@ pub(crate) fn split<'a>(text: &'a str, structure: &Structure) -> Vec<Passage<'a>
             let place = Place {
                 line,
                 trail: trail.clone(),
-                fragment: fragment.clone().or_else(by_lines),
+                fragment: fragment
+                    .clone()
+                    .filter(|_| start - opening < WITHIN_ONE_READ)
+                    .or_else(by_lines),
                 table_header: continued_table(passages.last(), piece),
                 fence: fence.to_owned(),
                 body_start: structure.body_start.saturating_sub(start).min(piece.len()),

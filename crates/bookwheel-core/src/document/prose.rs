@@ -56,7 +56,9 @@ pub(crate) fn is_thin(section: &str) -> bool {
     let body = body.trim();
     let is_link = |line: &str| {
         let line = line.trim_start_matches(['-', '*', ' ']).trim_end_matches(['\\', ' ']);
+        let is_url = line.trim_start_matches('<').starts_with("http") && !line.contains(' ');
         line.is_empty()
+            || is_url
             || (line.starts_with('[') && line.ends_with([')', ']', '>']) && line.contains("]("))
     };
     let is_program =
@@ -84,9 +86,10 @@ mod tests {
 
     #[test]
     fn only_sections_without_words_of_their_own_are_thin() {
-        for thin in
-            ["## See also\n\n[A](a.md)\\\n- [B](b.md)\n", "## Syntax\n```c\nint f();\n```\n"]
-        {
+        for thin in [
+            "## See also\n\n[A](a.md)\\\n- [B](b.md)\n* https://c.example/\n",
+            "## Syntax\n```c\nint f();\n```\n",
+        ] {
             assert!(is_thin(thin), "{thin}");
         }
         for full in [

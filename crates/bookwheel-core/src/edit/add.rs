@@ -11,6 +11,7 @@ use crate::document::{Markup, Structure, lines};
 use crate::error::refuse;
 use crate::history::Action;
 use crate::history::draft::Draft;
+use crate::store::Kind;
 use crate::{DocId, Error, Result, Shelf};
 
 const MAX_NAME_BYTES: usize = 120;
@@ -31,9 +32,9 @@ impl Shelf {
         if title.is_empty() || title.len() > MAX_TITLE_BYTES {
             refuse!("`title` must hold some text, of up to {MAX_TITLE_BYTES} bytes.");
         }
-        let path = new.path.unwrap_or("");
+        let path = &new.path.unwrap_or("").replace('\\', "/");
         let place = self.new_id(readings(path)[0].name.trim_end_matches('/'), path)?;
-        let format = Format::of(&place.path).filter(|_| !path.ends_with('/'));
+        let format = self.format_of_new(&place).filter(|_| !path.ends_with('/'));
         let place = match format {
             Some(_) => self.in_known_directory(place),
             None => self.known_directory(&place).unwrap_or(place),
@@ -57,6 +58,20 @@ impl Shelf {
             draft.write(&id, bytes.clone()).map(|()| id)
         };
         Ok(self.change(client, Action::Add, plan)?.0)
+    }
+
+    /// `None` for a directory. `main.tf` names a file, but `v1.2` and `J. Smith` do not.
+    fn format_of_new(&self, place: &DocId) -> Option<Format> {
+        let (_, ending) = file_name(&place.path).rsplit_once('.')?;
+        let is_ending = ending.starts_with(|it: char| it.is_ascii_lowercase())
+            && ending.chars().all(|it| it.is_ascii_alphanumeric());
+        let is_directory = || {
+            matches!(
+                self.folder(&place.folder).map(|it| it.store.kind(&place.path)),
+                Ok(Ok(Some(Kind::Directory)))
+            )
+        };
+        Format::of(&place.path).or_else(|| (is_ending && !is_directory()).then_some(Format::Text))
     }
 
     /// So that `people/a.md` makes no second directory beside `People`.

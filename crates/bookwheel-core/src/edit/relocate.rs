@@ -22,7 +22,7 @@ pub struct Moved {
     pub to: DocId,
     /// The documents whose links were mended.
     pub mended: Vec<DocId>,
-    /// Those whose links could not be, as they are read-only.
+    /// Those whose links could not be, as they are read-only or hold stray bytes.
     pub left: Vec<DocId>,
 }
 
@@ -129,7 +129,9 @@ impl Move<'_> {
         if new.is_empty() {
             return Ok(None);
         }
-        if draft.ledger.check_writable(now).is_err() {
+        if draft.ledger.check_writable(now).is_err()
+            || bytes.as_deref().and_then(text::decode).is_none()
+        {
             return Ok(Some(false));
         }
         rewrite(draft, now, |text| {

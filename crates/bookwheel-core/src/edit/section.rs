@@ -2,7 +2,7 @@
 
 use super::{Edited, check_editable, encode, rewrite, splice};
 use crate::address::readings;
-use crate::document::{Markup, Structure, lines};
+use crate::document::{Markup, Structure, lines, part};
 use crate::error::refuse;
 use crate::read::{find_part, version_of};
 use crate::resolve::Target;
@@ -120,12 +120,7 @@ pub(crate) fn written(
                 Writer { has_paragraphs: false, ..writer }.insert(part.range.end, &content)
             }
             WriteMode::Replace => {
-                // As a heading does, a block's id stays for the links to it.
-                let loses_id = fragment.starts_with('^')
-                    && !content.contains(fragment)
-                    && !content.trim().is_empty();
-                let content =
-                    if loses_id { format!("{} {fragment}", content.trim_end()) } else { content };
+                let content = with_block_id(content, fragment, end);
                 splice(text, [(part.range, &*[&content, writer.line_end_after(&content)].concat())])
             }
         });
@@ -150,6 +145,19 @@ pub(crate) fn written(
     };
     let closing = [writer.line_end_after(content), writer.gap_before(last)].concat();
     Ok(splice(text, [(start..last, &*[content, &closing].concat())]))
+}
+
+/// As a heading does, a block's id stays for the links to it.
+fn with_block_id(content: String, fragment: &str, end: &str) -> String {
+    let has_it = |text: &str| part::find(text, &Structure::default(), fragment).is_ok();
+    if !fragment.starts_with('^') || content.trim().is_empty() || has_it(&content) {
+        return content;
+    }
+    let (content, on_its_line) = (content.trim_end(), format!("{} {fragment}", content.trim_end()));
+    match has_it(&on_its_line) && !content.ends_with('|') {
+        true => on_its_line,
+        false => [content, end, end, fragment].concat(),
+    }
 }
 
 struct Writer<'a> {

@@ -188,7 +188,7 @@ fn unmarked(text: &str, tag: Range<usize>) -> Range<usize> {
     let stands_apart = last_word.is_none_or(|word| word.ends_with(['.', '!', '?', '。']))
         && rest.split_whitespace().all(|word| is_tag(&word));
     match stands_apart {
-        true if last_word.is_some() && before.ends_with(' ') => tag.start - 1..tag.end,
+        true if last_word.is_some() => tag.start - usize::from(before.ends_with(' '))..tag.end,
         true => tag.start..tag.end + usize::from(rest.starts_with(' ')),
         false => tag.start..tag.start + 1,
     }

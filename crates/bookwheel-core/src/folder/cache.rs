@@ -12,28 +12,22 @@ const KEPT_UNUSED: Duration = Duration::from_hours(90 * 24);
 /// Its time is that of the last use. A directory without it is never deleted.
 const LAST_USE: &str = "used";
 
-#[derive(Clone)]
-pub(crate) struct Cache {
-    top: PathBuf,
-    pub directory: PathBuf,
+pub(crate) fn directory(top: &Path, key: &str) -> PathBuf {
+    top.join(format!("v{VERSION}")).join(key)
 }
 
-impl Cache {
-    pub fn new(top: &Path, key: &str) -> Self {
-        Self { top: top.to_owned(), directory: top.join(format!("v{VERSION}")).join(key) }
-    }
+/// A failure costs no more than indexing again.
+pub(crate) fn note_use(directory: &Path) {
+    let _ =
+        state::open_private(&directory.join(LAST_USE)).map(|it| it.set_modified(SystemTime::now()));
+}
 
-    /// Notes the use, and deletes the caches that nothing has used for long. They hold copies of
-    /// documents that may be gone.
-    pub fn renew(&self) {
-        // A failure costs only room on the disk, or indexing again.
-        let _ = state::open_private(&self.directory.join(LAST_USE))
-            .map(|file| file.set_modified(SystemTime::now()));
-        for cache in directories_in(&self.top).flat_map(|version| directories_in(&version)) {
-            let last_use = cache.join(LAST_USE).metadata().and_then(|it| it.modified());
-            if last_use.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_UNUSED)) {
-                let _ = state::remove_tree(&cache);
-            }
+/// Those that nothing has used for long hold copies of documents that may be gone.
+pub(crate) fn delete_unused(top: &Path) {
+    for cache in directories_in(top).flat_map(|version| directories_in(&version)) {
+        let last_use = cache.join(LAST_USE).metadata().and_then(|it| it.modified());
+        if last_use.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_UNUSED)) {
+            let _ = state::remove_tree(&cache);
         }
     }
 }

@@ -16,7 +16,6 @@ use std::time::{Duration, Instant};
 use bookwheel_convert::Workers;
 use parking_lot::{Condvar, Mutex};
 
-use self::cache::Cache;
 pub(crate) use self::renames::Arrivals;
 use self::watch::Signal;
 use crate::content::Converter;
@@ -45,7 +44,7 @@ pub(crate) struct Folder {
     pub convert_lock: FileLock,
     /// The directory of its locks.
     pub locks: PathBuf,
-    pub cache: Cache,
+    pub cache: PathBuf,
 }
 
 /// How far this process has come in following a folder.
@@ -105,7 +104,7 @@ impl Folder {
         workers: &Arc<Workers>,
     ) -> Self {
         let key = format!("{:016x}", key_of(&[identity]));
-        let cache = Cache::new(&settings.cache_dir, &key);
+        let cache = cache::directory(&settings.cache_dir, &key);
         // Vectors go by their text, and so outlast a new converter.
         let [index, converted] =
             ["index", "converted"].map(|it| format!("{it}.{}", bookwheel_convert::VERSION));
@@ -118,12 +117,9 @@ impl Folder {
             read_only_inside: Vec::new(),
             position: 0,
             store: store.into(),
-            index: Index::new(cache.directory.join(&index), lock(&index)).into(),
-            converter: Converter {
-                workers: workers.clone(),
-                cache: cache.directory.join(&converted),
-            },
-            vectors: Vectors::new(cache.directory.join("vectors"), lock("embed")).into(),
+            index: Index::new(cache.join(&index), lock(&index)).into(),
+            converter: Converter { workers: workers.clone(), cache: cache.join(&converted) },
+            vectors: Vectors::new(cache.join("vectors"), lock("embed")).into(),
             progress: Arc::default(),
             convert_lock: lock(&converted),
             locks,

@@ -9,7 +9,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 
 use super::readers::Readers;
-use super::{Arrivals, Folder};
+use super::{Arrivals, Folder, cache};
 use crate::Result;
 use crate::address::outermost;
 use crate::content::is_converted;
@@ -56,8 +56,10 @@ impl Folder {
             self.mark_busy();
         }
         if is_whole {
-            self.cache.renew();
             *self.progress.scanned_epoch.lock() = Some(epoch);
+        }
+        if left > 0 {
+            cache::note_use(&self.cache);
         }
         let removed = gone.iter().map(|record| record.path.clone()).collect();
         let indexed = self.index_files(stale, removed, Pass::Text { is_whole }, &mut |done| {

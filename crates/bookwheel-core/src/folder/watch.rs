@@ -20,6 +20,8 @@ const LONGEST_BURST: Duration = Duration::from_millis(300);
 /// Past this many paths, one scan of the whole folder is quicker.
 pub(super) const MOST_PATHS: usize = 1000;
 
+/// Starts the name of the file that [`Watch::flush`] changes.
+const MARK: &str = ".bookwheel-mark-";
 const WAIT_FOR_MARK: Duration = Duration::from_millis(500);
 
 /// What a folder's follower is told.
@@ -43,7 +45,7 @@ pub(crate) struct Watch {
     /// `None` where the system gives no events, or has no watches left.
     watcher: Option<RecommendedWatcher>,
     has_run_out: bool,
-    /// The paths of other events, such as those that [`Self::flush`] causes.
+    /// The marks that have come through.
     marks: Option<Receiver<PathBuf>>,
 }
 
@@ -61,8 +63,15 @@ impl Watch {
                 _ => vec![base.clone()],
             };
             for full_path in paths {
-                let Some(path) = relative_to(&base, &full_path) else {
+                if full_path
+                    .file_name()
+                    .is_some_and(|it| it.as_encoded_bytes().starts_with(MARK.as_bytes()))
+                {
                     let _ = mark.send(full_path);
+                    continue;
+                }
+                // A name that is not Unicode is met by a scan of its directory.
+                let Some(path) = full_path.ancestors().find_map(|it| relative_to(&base, it)) else {
                     continue;
                 };
                 let _ = changes.send(Signal::Changed(match file_name(&path) {
@@ -109,7 +118,9 @@ impl Watch {
         else {
             return false;
         };
-        let Ok(mut mark) = tempfile::NamedTempFile::new_in(scratch) else { return false };
+        let Ok(mut mark) = tempfile::NamedTempFile::with_prefix_in(MARK, scratch) else {
+            return false;
+        };
         let mut arrivals = std::iter::from_fn(|| marks.recv_timeout(WAIT_FOR_MARK).ok());
         watcher.watch(mark.path(), RecursiveMode::NonRecursive).is_ok()
             && mark.write_all(b"\n").is_ok()

@@ -1,9 +1,11 @@
 //! Differences between two contents, and merging two edits of one.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::time::Duration;
 
 use bookwheel_convert::text::{decode, read};
+use foldhash::HashSet;
 use similar::{ChangeTag, DiffTag, DiffableStr, TextDiff};
 
 use crate::document::lines;
@@ -59,9 +61,20 @@ pub(crate) fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> 
     }
     edits.sort_by_key(|(range, _)| (range.start, range.end));
     edits.dedup();
+    let clash = |[one, next]: &[(Range<usize>, &[&str]); 2]| {
+        let lines = |edit: &(Range<usize>, &[&str])| -> HashSet<String> {
+            old[edit.0.clone()].iter().chain(edit.1).map(|line| line.trim().to_owned()).collect()
+        };
+        // Where neighbours have a line in common, either diff might have put it elsewhere.
+        let is_shared = || lines(one).intersection(&lines(next)).any(|line| !line.is_empty());
+        one.0.end > next.0.start || one.0 == next.0 || (one.0.end == next.0.start && is_shared())
+    };
+    if edits.array_windows().any(clash) {
+        return None;
+    }
     let (mut lines, mut copied) = (Vec::<&str>::new(), 0);
     for (range, new) in edits {
-        lines.extend(old.get(copied..range.start)?.iter().chain(new));
+        lines.extend(old[copied..range.start].iter().chain(new));
         copied = range.end;
     }
     lines.extend(&old[copied..]);
@@ -86,5 +99,7 @@ mod tests {
         assert_eq!(merge("a\nb\n", "a\n", "a\n").unwrap(), "a\n");
         assert_eq!(merge("a\nb\n", "a\nB\n", "a\n"), None);
         assert_eq!(merge("a\nb\n", "a\nmine\nb\n", ""), None);
+        assert_eq!(merge("a\n", "a\nb\nc\n", "a\nb\n"), None);
+        assert_eq!(merge("x\nok\nok\ny\n", "X\nok\ny\n", "x\nok\ny\n"), None);
     }
 }

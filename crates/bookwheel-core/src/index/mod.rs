@@ -33,6 +33,10 @@ use crate::{Error, Result};
 const WRITER_MEMORY: usize = 96 << 20;
 /// Fewer files than this are not worth a second indexing thread, and a second segment.
 const FILES_A_THREAD: usize = 200;
+/// Merging segments of this many passages is slow and gains a search little, so it waits until
+/// there are so many that their open files matter.
+const LARGE_SEGMENT: usize = 10_000;
+const MANY_SEGMENTS: usize = 56;
 
 pub(crate) struct Index {
     directory: PathBuf,
@@ -166,6 +170,9 @@ impl Index {
         writer.garbage_collect_files().wait()?;
         let mut policy = LogMergePolicy::default();
         policy.set_min_layer_size(200);
+        if writer.index().searchable_segment_ids()?.len() < MANY_SEGMENTS {
+            policy.set_max_docs_before_merge(LARGE_SEGMENT);
+        }
         policy.set_del_docs_ratio_before_merge(0.3);
         writer.set_merge_policy(Box::new(policy));
 

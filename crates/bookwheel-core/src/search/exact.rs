@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::snippet::{LENGTH, excerpt, opening};
 use super::{Hit, Search, SearchResults};
 use crate::Result;
-use crate::content::Text;
+use crate::content::{Text, is_converted};
 use crate::disk::Fault;
 use crate::document::passages;
 use crate::document::{Markup, Structure, lines};
@@ -37,11 +37,11 @@ pub(super) fn search(
 
     let unquoted = search.query.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
     let text = unquoted.filter(|it| !search.exact && !it.is_empty()).unwrap_or(&search.query);
-    let results = find(search, &files, &pattern(text, false)?)?;
+    let results = find(search, &files, &Patterns::new(text, false)?)?;
     if results.total != Some(0) {
         return Ok(results);
     }
-    let mut results = find(search, &files, &pattern(text, true)?)?;
+    let mut results = find(search, &files, &Patterns::new(text, true)?)?;
     if results.total != Some(0) {
         results
             .notes
@@ -50,19 +50,45 @@ pub(super) fn search(
     Ok(results)
 }
 
-fn pattern(text: &str, ignores_case: bool) -> Result<Regex> {
-    let text = lines::with_ends(text, "\n");
-    let forms = [text.nfc().collect(), text.nfd().collect(), text];
-    let forms = forms.map(|form: String| regex::escape(&form).replace('\n', "\r?\n"));
-    match RegexBuilder::new(&forms.join("|")).case_insensitive(ignores_case).build() {
-        Ok(pattern) => Ok(pattern),
-        Err(_) => refuse!("the query is too long for an exact search. Search for a part of it."),
+struct Patterns {
+    plain: Regex,
+    /// For converted text, in which a backslash may stand before a sign.
+    escaped: Regex,
+}
+
+impl Patterns {
+    fn new(text: &str, ignores_case: bool) -> Result<Self> {
+        let text = lines::with_ends(text, "\n");
+        let forms: [String; 3] = [text.nfc().collect(), text.nfd().collect(), text];
+        let build = |before_sign: &str| {
+            let spelled = |character: char| match regex::escape(character.encode_utf8(&mut [0; 4]))
+            {
+                _ if character == '\n' => "\r?\n".into(),
+                sign if character.is_ascii_punctuation() => [before_sign, &sign].concat(),
+                other => other,
+            };
+            let forms = forms.each_ref().map(|form| form.chars().map(spelled).collect::<String>());
+            RegexBuilder::new(&forms.join("|")).case_insensitive(ignores_case).build()
+        };
+        match (build(""), build(r"\\?")) {
+            (Ok(plain), Ok(escaped)) => Ok(Self { plain, escaped }),
+            _ => refuse!("the query is too long for an exact search. Search for a part of it."),
+        }
+    }
+
+    fn of(&self, record: &Record) -> &Regex {
+        if is_converted(&record.path) { &self.escaped } else { &self.plain }
     }
 }
 
-fn find(search: &Search, files: &[(&Folder, &Record)], pattern: &Regex) -> Result<SearchResults> {
+fn find(
+    search: &Search,
+    files: &[(&Folder, &Record)],
+    patterns: &Patterns,
+) -> Result<SearchResults> {
     let counts = files.par_iter().map_init(ManyFiles::default, |reader, (folder, record)| {
         search.cancel.check()?;
+        let pattern = patterns.of(record);
         Ok(with_text(reader, folder, record, |text, _| matching_lines(pattern, text).count())?
             .unwrap_or(0))
     });
@@ -71,6 +97,7 @@ fn find(search: &Search, files: &[(&Folder, &Record)], pattern: &Regex) -> Resul
     for ((folder, record), count) in files.iter().zip(&counts) {
         let wanted = count.saturating_sub(skip).min(search.limit - hits.len());
         if wanted > 0 {
+            let pattern = patterns.of(record);
             let found = with_text(&mut ManyFiles::default(), folder, record, |text, markup| {
                 let offsets = matching_lines(pattern, text).skip(skip).take(wanted);
                 hits_at(folder, record, text, markup, pattern, offsets)

@@ -85,14 +85,15 @@ impl Keywords {
         self.required == 0 || self.evidence(at).marks & self.required == self.required
     }
 
-    /// The other passages of the same file that have about all of the query's words, the best first.
+    /// The other passages of the same file that have about as many of the query's words, the best first.
     pub fn rivals(&self, at: At, shards: &[Shard<'_>], count: usize) -> Vec<At> {
         let passages = shards[at.shard]
             .segment
             .passages_beside(at.passage)
             .map(|passage| At { passage, ..at });
+        let least = 0.9 * self.coverage(at);
         let mut rivals: Vec<_> = passages
-            .filter(|it| *it != at && self.evidence(*it).score > 0.0 && self.coverage(*it) >= 0.9)
+            .filter(|it| *it != at && self.evidence(*it).score > 0.0 && self.coverage(*it) >= least)
             .collect();
         crate::keep_least(&mut rivals, count, |one, other| {
             self.score_of(*other, shards)

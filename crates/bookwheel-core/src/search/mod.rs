@@ -5,6 +5,7 @@ mod feedback;
 mod keywords;
 mod languages;
 mod leaders;
+mod marker;
 mod nearest;
 mod page;
 pub(crate) mod query;

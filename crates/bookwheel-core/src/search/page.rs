@@ -1,11 +1,12 @@
 //! Turning a ranking into one page of hits.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::leaders::Unit;
+use super::marker::{LEAST_KEYWORDS, Marker};
 use super::rank::Ranking;
-use super::shard::At;
-use super::snippet::{Marker, Snippet};
+use super::shard::{At, Shard};
+use super::snippet::Snippet;
 use super::{Hit, Search, SearchResults};
 use crate::Result;
 use crate::document::Markup;
@@ -13,20 +14,18 @@ use crate::index::schema::{Record, State, StoredPassage};
 
 /// In this many of the best documents, this many other passages are read.
 const DOCUMENTS_READ: usize = 5;
-const RIVALS: usize = 6;
-/// Fewer words than this stand close by chance.
-const LEAST_KEYWORDS: usize = 3;
+const RIVALS: usize = 10;
 const LEAST_GAIN: f32 = 0.1;
+/// A copy sinks to this place at most, since pages further on are cut from a longer ranking.
+const AMONG_COPIES: usize = 50;
 
 /// One hit for each unit that the search's offset and limit take in.
 pub(super) fn page(search: &Search, ranking: &Ranking<'_>) -> Result<SearchResults> {
     let &Ranking { query, shards, unit, .. } = ranking;
     let marker = Marker::new(query, &ranking.keywords.shares);
-    let may_switch = unit == Unit::Document
-        && query.phrases.is_empty()
-        && query.keywords.len() >= LEAST_KEYWORDS;
+    let may_switch = unit == Unit::Document && query.phrases.is_empty();
     let (mut page, mut seen) = (SearchResults::default(), HashSet::default());
-    for mut at in ranking.run()? {
+    for mut at in copies_last(ranking.run(&marker)?, shards) {
         let shard = &shards[at.shard];
         let (record, file) = (shard.segment.record_of(at.passage), at.file(shards));
         if seen.contains(&(file, None)) {
@@ -66,8 +65,21 @@ pub(super) fn page(search: &Search, ranking: &Ranking<'_>) -> Result<SearchResul
     Ok(page)
 }
 
+/// Copies of one file would otherwise fill the page.
+fn copies_last(mut ranked: Vec<At>, shards: &[Shard<'_>]) -> Vec<At> {
+    let (mut originals, rest) =
+        (HashMap::default(), ranked.split_off(AMONG_COPIES.min(ranked.len())));
+    let copies = ranked.extract_if(.., |at| {
+        let (content, file) =
+            (shards[at.shard].segment.record_of(at.passage).content, at.file(shards));
+        content.is_some_and(|content| *originals.entry(content).or_insert(file) != file)
+    });
+    let copies: Vec<At> = copies.collect();
+    [ranked, copies, rest].concat()
+}
+
 /// BM25 favours a short passage that has the words anywhere. Another of the same document may have
-/// them in one sentence, and then that is the one to read.
+/// them in one sentence or as its own heading, and then that is the one to read.
 fn closest(
     at: At,
     ranked: StoredPassage,
@@ -80,15 +92,17 @@ fn closest(
     }
     let shard = &ranking.shards[at.shard];
     let title = &shard.segment.record_of(at.passage).title;
-    let (mut needed, mut best) = (marker.closeness(title, &ranked) + LEAST_GAIN, (at, ranked));
+    let reads_text = ranking.query.keywords.len() >= LEAST_KEYWORDS;
+    let worth = |passage: &StoredPassage| {
+        let closeness = if reads_text { marker.closeness(title, passage) } else { 0.0 };
+        closeness + marker.naming(title, &passage.place.trail)
+    };
+    let (mut needed, mut best) = (worth(&ranked) + LEAST_GAIN, (at, ranked));
     for rival in rivals {
-        if needed > 1.0 {
-            break;
-        }
         let passage = shard.passage(rival.passage)?;
-        let closeness = marker.closeness(title, &passage);
-        if closeness >= needed {
-            (needed, best) = (closeness + LEAST_GAIN, (rival, passage));
+        let worth = worth(&passage);
+        if worth >= needed {
+            (needed, best) = (worth + LEAST_GAIN, (rival, passage));
         }
     }
     Ok(best)

@@ -85,7 +85,7 @@ impl Query {
                 // The numbers of a version or a date say nothing by themselves.
                 let is_numbers =
                     row.iter().all(|word| word.ends_with(|it: char| it.is_ascii_digit()));
-                query.add(first_terms(chunk), if is_numbers { 3.0 } else { 0.5 }, Role::Bonus);
+                query.add(first_terms(chunk), if is_numbers { 2.0 } else { 0.5 }, Role::Bonus);
                 query.add(first_terms(&row.concat()), 0.5, Role::Bonus);
             }
         }

@@ -5,6 +5,7 @@ use foldhash::HashSet;
 use super::feedback;
 use super::keywords::Keywords;
 use super::leaders::{Leaders, Unit, order};
+use super::marker::{LEAST_KEYWORDS, Marker};
 use super::nearest::{Nearest, Neighbour};
 use super::query::Query;
 use super::shard::{At, Shard};
@@ -19,6 +20,9 @@ const CANDIDATES_A_PLACE: usize = 4;
 const LOWEST_SCALED: f32 = -0.5;
 /// For a document whose title or alias is the whole query.
 const TITLE_BONUS: f32 = 1.0;
+/// How many passages are read for words that stand close, what that adds, and where it starts to.
+const CLOSE_WORDS: (usize, f32) = (20, 0.8);
+const NEARLY: f32 = 0.85;
 /// For each kind of feedback, how many hits it reorders, and its weight.
 const TELLING_WORDS: (usize, f32) = (150, 0.5);
 const NEIGHBOURS: (usize, f32) = (60, 1.2);
@@ -44,9 +48,10 @@ struct Candidate {
 
 impl Ranking<'_> {
     /// The passages that answer the query, best first. A document may have several.
-    pub fn run(&self) -> Result<Vec<At>> {
+    pub fn run(&self, marker: &Marker<'_>) -> Result<Vec<At>> {
         let familiarity = self.familiarity();
         let mut ranked = self.fused(self.query.weights().meaning * (0.4 + 0.6 * familiarity))?;
+        self.lift_close_words(&mut ranked, marker)?;
         let floor = self.floor(familiarity);
         let answers = |it: &Candidate| {
             let likeness = it.neighbour.as_ref().map(|neighbour| neighbour.likeness);
@@ -103,6 +108,23 @@ impl Ranking<'_> {
         let mut candidates: Vec<_> = candidates.collect();
         self.sort(&mut candidates);
         Ok(candidates)
+    }
+
+    /// Lifts the passages that have all of the query's words in their headings and one sentence.
+    fn lift_close_words(&self, ranked: &mut [Candidate], marker: &Marker<'_>) -> Result<()> {
+        if self.query.keywords.len() < LEAST_KEYWORDS {
+            return Ok(());
+        }
+        let whole = ranked.iter_mut().filter(|it| self.keywords.coverage(it.at) > 0.99);
+        for candidate in whole.take(CLOSE_WORDS.0) {
+            let (shard, passage) = (&self.shards[candidate.at.shard], candidate.at.passage);
+            let closeness =
+                marker.closeness(&shard.segment.record_of(passage).title, &shard.passage(passage)?);
+            candidate.score +=
+                CLOSE_WORDS.1 * ((closeness - NEARLY) / (1.0 - NEARLY)).clamp(0.0, 1.0);
+        }
+        self.sort(ranked);
+        Ok(())
     }
 
     /// The first passage of each document whose title or alias is the whole query.

@@ -11,6 +11,9 @@ const AMBIGUOUS_PREFIXES: [&str; 3] = ["e", "re", "de"];
 const AFTER_E: [&str; 5] = ["mail", "book", "commerce", "bike", "learning"];
 /// A hash has many places where letters meet digits, and is never written apart.
 const MOST_BREAKS: usize = 2;
+const PHONE_GROUPS: [&[usize]; 7] =
+    [&[3, 3, 4], &[4, 3, 3], &[2, 2, 2, 2, 2], &[3, 4, 4], &[4, 3, 4], &[5, 6], &[4, 7]];
+const SHORTEST_IBAN: usize = 15;
 const SHORTEST_AFTER_PREFIX: usize = 2;
 
 /// The rows of words that one word may be written as.
@@ -24,8 +27,14 @@ pub(super) fn apart(word: &str) -> Vec<Vec<String>> {
     match word.find(is_digit) {
         Some(0) if word.chars().all(is_digit) && word.len() > 3 => {
             let thousands = word.as_bytes().rchunks(3).rev();
-            vec![thousands.map(|it| String::from_utf8_lossy(it).into()).collect()]
+            let phones = PHONE_GROUPS.iter().filter(|it| it.iter().sum::<usize>() == word.len());
+            let mut ways: Vec<_> =
+                phones.map(|sizes| in_groups(word, sizes.iter().copied())).collect();
+            ways.push(thousands.map(|it| String::from_utf8_lossy(it).into()).collect());
+            ways
         }
+        // An IBAN.
+        Some(2) if word.len() >= SHORTEST_IBAN => vec![in_groups(word, std::iter::repeat(4))],
         Some(_) => {
             let changes = |at: &usize| {
                 word[at - 1..].starts_with(is_digit) != word[*at..].starts_with(is_digit)
@@ -42,6 +51,15 @@ pub(super) fn apart(word: &str) -> Vec<Vec<String>> {
             PREFIXES.into_iter().filter_map(|prefix| Some(row(&[prefix, rest(prefix)?]))).collect()
         }
     }
+}
+
+fn in_groups(mut word: &str, sizes: impl Iterator<Item = usize>) -> Vec<String> {
+    let groups = sizes.map(|size| {
+        let (group, rest) = word.split_at(size.min(word.len()));
+        word = rest;
+        group.to_owned()
+    });
+    groups.take_while(|group| !group.is_empty()).collect()
 }
 
 /// Whether two words that follow each other may be written as one.

@@ -220,7 +220,7 @@ impl Bookwheel {
             let moved = shelf.move_document(client, &given.doc_id, &given.to)?;
             let mended = titled("\nMended the links in:", &moved.mended);
             let left = titled(
-                "\nThese are read-only, so their links still have the old name:",
+                "\nThese are read-only or hold stray bytes, so their links still have the old name:",
                 &moved.left,
             );
             Ok(format!("Moved {} to {}{mended}{left}", moved.from.uri(), moved.to.uri()))

@@ -1,8 +1,9 @@
+use std::fs;
 use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::{Home, assert_has, column, eventually, failed, succeeded};
+use crate::support::{Home, Session, assert_has, column, eventually, failed, succeeded};
 
 /// A PDF with one line of text on each page.
 pub fn pdf(pages: &[&str]) -> Vec<u8> {
@@ -193,4 +194,42 @@ fn minified_code_is_found_by_its_name_only() {
     assert!(session.find("grease").iter().map(|it| &it[..3]).all(|name| name != "app"));
     assert_eq!(session.find("grease").len(), 2);
     assert_has(&home.run(&["status"]), &["app.js: it is minified"]);
+}
+
+#[test]
+fn a_shared_drive_is_searched_as_its_users_ask() {
+    let rows: String = (0..900).map(|row| format!("Customer {row},standard terms\n")).collect();
+    let sheet = format!("# Customers\n\n{rows}Nora Iqbal,900\n");
+    let home = Home::with(&[
+        (
+            "Finance/Invoices/bank.csv",
+            "what,account\nUK*2K4,DE89 3704 0044 0532 0130 00\ncall,020 7946 0958\n",
+        ),
+        ("long.md", &sheet),
+        ("a.md", "Holiday: 25 days."),
+        ("copy of a.md", "Holiday: 25 days."),
+        ("old.md", "Holiday was 20 days, before the merger of the two firms."),
+        (
+            "stay.mhtml",
+            "Subject: Stay\nContent-Type: text/html; charset=utf-8\nContent-Transfer-Encoding: quoted-printable\n\n<p>K=C3=B6ln",
+        ),
+    ]);
+    fs::rename(home.path("notes"), home.path("Shared Drive")).unwrap();
+    let mut session =
+        Session::start(home.bare_command().args(["serve", "--folder", "Shared Drive"]));
+    let mut found =
+        |arguments| session.found(arguments).join(" ").replace("doc://shared-drive/", "");
+    for query in ["DE89370400440532013000", "02079460958"] {
+        assert_eq!(found(json!({"query": query, "path": "invoices"})), "Finance/Invoices/bank.csv");
+    }
+    let exact = json!({"query": "UK*2K4", "exact": true, "path": "Shared Drive/Finance"});
+    assert_eq!(found(exact), "Finance/Invoices/bank.csv");
+    assert_eq!(found(json!({"query": "holiday"})), "a.md old.md copy%20of%20a.md");
+    assert_has(&found(json!({"query": "Köln"})), &["stay.mhtml"]);
+    let row = found(json!({"query": "Nora Iqbal"}));
+    assert_has(&session.tool("read_doc_contents", json!({"doc_id": row})), &["Nora Iqbal,900"]);
+
+    let added = session
+        .tool("add_document", json!({"title": "T", "content": "x", "path": "infra\\main.tf"}));
+    assert_eq!(added, "Created doc://shared-drive/infra/main.tf");
 }

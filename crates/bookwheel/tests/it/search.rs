@@ -293,3 +293,29 @@ fn a_snippet_of_a_table_keeps_its_header_and_rows() {
     let found = home.json(&["search", "--json", "gear"]);
     assert_eq!(found["hits"][0]["snippet"], "| Part | Cost |\n| gear | 2 |\n| rod | 3 |");
 }
+
+#[test]
+fn words_in_one_sentence_and_a_sections_own_heading_come_first() {
+    let filler = "Nothing else is said of it here. ".repeat(8);
+    let home = Home::with(&[
+        (
+            "apart.md",
+            &format!("The miller came. {filler} A sluice. {filler} It froze. Sluice, miller."),
+        ),
+        (
+            "close.md",
+            &format!(
+                "{filler} The sluice froze while the miller slept. {filler} {filler} {filler}"
+            ),
+        ),
+        (
+            "guide.md",
+            &format!(
+                "# Guide\n\n## Lazy gears\n\n{filler}\n\n### Example\n\nLazy gears, lazy gears.\n"
+            ),
+        ),
+    ]);
+    let mut session = home.serve();
+    assert_eq!(session.find("miller sluice froze"), ["close.md", "apart.md"]);
+    assert_eq!(session.find("lazy gears"), ["guide.md#lazy-gears"]);
+}

@@ -90,7 +90,8 @@ fn a_changelog_is_not_titled_by_its_first_entry_and_titles_complete() {
 
 #[test]
 fn reorganising_a_vault_leaves_no_broken_link_stray_word_or_twin_directory() {
-    let health = "Blood group A. ^blood\n\nInsured for ten years. #done #old\n";
+    let health =
+        "Blood group A. ^blood\n\nInsured for ten years. #done #old\n\n終。\u{3000}#done #old";
     let home = Home::with(&[("People/Health.md", health), ("Home.md", "![[Health#^blood]]")]);
     let mut session = home.serve();
     let moving = json!({"doc_id": "Health", "to": "Health [2027].md"});
@@ -100,7 +101,10 @@ fn reorganising_a_vault_leaves_no_broken_link_stray_word_or_twin_directory() {
     let block = json!({"doc_id": "Health#^blood", "content": "Group O.", "mode": "replace", "version": version});
     session.tool("write_section", block);
     session.tool("tag_documents", json!({"doc_ids": ["Health"], "remove": ["done", "old"]}));
-    assert_eq!(home.text("People/Health.md"), "Group O. ^blood\n\nInsured for ten years.\n");
+    assert_eq!(
+        home.text("People/Health.md"),
+        "Group O. ^blood\n\nInsured for ten years.\n\n終。\u{3000}"
+    );
 
     let added =
         session.tool("add_document", json!({"title": "Kim", "content": "x", "path": "people"}));
