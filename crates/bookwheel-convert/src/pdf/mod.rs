@@ -6,6 +6,7 @@ mod ocr_layer;
 mod own_numbers;
 mod page_breaks;
 mod pages;
+mod totals;
 mod unread;
 mod word_spaces;
 

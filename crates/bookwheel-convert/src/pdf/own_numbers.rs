@@ -28,7 +28,7 @@ pub(super) fn restore(pages: &mut [String], plain: &[String]) {
                 uses[digits] == 1 && !is_count && !page.contains(digits)
             };
             if numbers(line).any(is_lost) {
-                *page = format!("{line}\n\n{page}");
+                *page = format!("{line}\n\n{}", page.trim_start());
             }
         }
     }

@@ -6,7 +6,7 @@ use pdf_inspector::{
     PdfOptions, PdfProcessResult, ScanStrategy,
 };
 
-use super::{garble, own_numbers, page_breaks};
+use super::{garble, own_numbers, page_breaks, totals};
 use crate::ConvertError;
 use crate::markdown::{closed, escape, table};
 
@@ -37,7 +37,7 @@ impl Page {
         } else if markdown.chars().any(char::is_alphanumeric) {
             // A page's own words must not pass for a page marker, nor its ornaments for a fence.
             let guarded = format!("\n{markdown}").replace("\n~~~", "\n\\~~~");
-            let markdown = closed(&table::rewrite_all(&guarded[1..]));
+            let markdown = closed(&table::rewrite_all(&totals::part(&guarded[1..])));
             Self::Text(markdown.replace("<!-- page", "<!\\-- page"))
         } else {
             Self::NoText
