@@ -23,7 +23,7 @@ use crate::index::snapshot::Snapshot;
 /// stay bounded, as each holds the index's lock.
 const FIRST_BATCH_TIME: Duration = Duration::from_millis(500);
 const LONGEST_BATCH_TIME: Duration = Duration::from_secs(2);
-const BATCH_BYTES: usize = 24 << 20;
+const BATCH_BYTES: usize = 56 << 20;
 const READ_PATIENCE: Duration = Duration::from_secs(30);
 const CONVERT_PATIENCE: Duration = Duration::from_secs(600);
 

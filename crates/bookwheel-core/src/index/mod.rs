@@ -20,7 +20,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tantivy::directory::{Directory, MmapDirectory};
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy, UserOperation};
-use tantivy::{IndexSettings, IndexWriter, ReloadPolicy, TantivyError};
+use tantivy::{IndexSettings, IndexWriter, ReloadPolicy, SegmentMeta, TantivyError};
 
 use self::entry::Entry;
 use self::files::OpenFiles;
@@ -33,10 +33,10 @@ use crate::{Error, Result};
 const WRITER_MEMORY: usize = 96 << 20;
 /// Fewer files than this are not worth a second indexing thread, and a second segment.
 const FILES_A_THREAD: usize = 200;
-/// Merging segments of this many passages is slow and gains a search little, so it waits until
-/// there are so many that their open files matter.
-const LARGE_SEGMENT: usize = 10_000;
-const MANY_SEGMENTS: usize = 56;
+/// In passages.
+const LARGE_SEGMENT: u32 = 10_000;
+const MANY_LARGE_SEGMENTS: usize = 24;
+const DELETED_SHARE: f32 = 0.3;
 
 pub(crate) struct Index {
     directory: PathBuf,
@@ -168,13 +168,8 @@ impl Index {
         let mut writer: IndexWriter = self.open()?.writer_with_options(options.build())?;
         // What a killed writer left behind would collide with this commit's files.
         writer.garbage_collect_files().wait()?;
-        let mut policy = LogMergePolicy::default();
-        policy.set_min_layer_size(200);
-        if writer.index().searchable_segment_ids()?.len() < MANY_SEGMENTS {
-            policy.set_max_docs_before_merge(LARGE_SEGMENT);
-        }
-        policy.set_del_docs_ratio_before_merge(0.3);
-        writer.set_merge_policy(Box::new(policy));
+        let segments = writer.index().searchable_segment_metas()?;
+        writer.set_merge_policy(Box::new(merge_policy(&segments, update.put.len())));
 
         for path in update.remove.iter().chain(update.put.iter().map(|it| &it.record.path)) {
             writer.delete_term(file_term(path));
@@ -188,6 +183,21 @@ impl Index {
         commit.commit()?;
         writer.wait_merging_threads()
     }
+}
+
+/// Merging large segments takes seconds. It waits until they slow searches down, and then for a commit
+/// of many files, so that no edit pays for it.
+fn merge_policy(segments: &[SegmentMeta], new_files: usize) -> LogMergePolicy {
+    let mut policy = LogMergePolicy::default();
+    policy.set_min_layer_size(200);
+    policy.set_del_docs_ratio_before_merge(DELETED_SHARE);
+    let mut large = segments.iter().filter(|it| it.num_docs() > LARGE_SEGMENT);
+    let is_due = large.clone().count() >= MANY_LARGE_SEGMENTS
+        || large.any(|it| it.num_deleted_docs() as f32 > DELETED_SHARE * it.max_doc() as f32);
+    if !is_due || new_files < FILES_A_THREAD {
+        policy.set_max_docs_before_merge(LARGE_SEGMENT as usize);
+    }
+    policy
 }
 
 fn open_in(directory: impl Directory) -> tantivy::Result<tantivy::Index> {
