@@ -46,10 +46,18 @@ pub struct Unencodable {
 
 /// A file's text for reading, or `None` for binary data. UTF-8 is borrowed.
 pub fn read(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    let is_marked = encoding_rs::Encoding::for_bom(bytes).is_some();
-    (is_marked || !bytes.contains(&0))
-        .then(|| read_as(bytes, None))
-        .filter(|text| !is_marked || !text.contains('\0'))
+    detect(bytes).map(|decoded| decoded.text)
+}
+
+fn detect(bytes: &[u8]) -> Option<Decoded<'_>> {
+    let has_bom = encoding_rs::Encoding::for_bom(bytes).is_some();
+    if !has_bom && bytes.contains(&0) {
+        return None;
+    }
+    let charset = charset_of(bytes, None);
+    let text = charset.decode(bytes).0;
+    let is_text = !has_bom || !text.contains('\0');
+    is_text.then_some(Decoded { text, encoding: Encoding { charset, has_bom } })
 }
 
 /// Any bytes as text, where a header may have `declared` their encoding. A stray byte is replaced.
@@ -59,9 +67,7 @@ pub fn read_as(bytes: &[u8], declared: Option<Charset>) -> Cow<'_, str> {
 
 /// As [`read`], for an edit: also `None` if the text would not encode to the same bytes again.
 pub fn decode(bytes: &[u8]) -> Option<Decoded<'_>> {
-    let (text, has_bom) = (read(bytes)?, encoding_rs::Encoding::for_bom(bytes).is_some());
-    let encoding = Encoding { charset: charset_of(bytes, None), has_bom };
-    (encoding.encode(&text).ok()? == bytes).then_some(Decoded { text, encoding })
+    detect(bytes).filter(|it| it.encoding.encode(&it.text).is_ok_and(|again| again == bytes))
 }
 
 /// The encoding that a header or a page names so.

@@ -189,6 +189,7 @@ impl Shelf {
         names: &Names<'_>,
     ) -> Result<Vec<DocId>> {
         let alike = names.with_name_of(&id.path)?;
+        let key = name_key(&id.path);
         let links_there = |from: &DocId| {
             let folder = self.folder(&from.folder).ok()?;
             let bytes = folder.store.read(&from.path).ok()?;
@@ -196,8 +197,7 @@ impl Shelf {
                 Text::of(&from.path, &bytes, Some(&folder.converter)).ok()?;
             let links = Structure::of(&text, markup).links;
             let mut targets = links.iter().filter_map(|link| {
-                let target =
-                    Some(target_of(link, &text)).filter(|it| name_key(it) == name_key(&id.path))?;
+                let target = Some(target_of(link, &text)).filter(|it| name_key(it) == key)?;
                 names.choose(&alike, from, link.is_wiki, &target)
             });
             Some(targets.any(|(target, _)| target == *id))

@@ -46,9 +46,9 @@ impl Folder {
         }
         self.progress.omissions.lock().replace(paths, scan.omissions);
         let known = paths.iter().flat_map(|path| before.under(path));
-        let Differences { new, changed, gone } = Differences::between(known.collect(), scan.files);
+        let Differences { new, changed, gone } = Differences::between(known, scan.files);
         on_arrivals(&self.trace_renames(&new, &gone));
-        let stale = [new, changed].concat();
+        let stale: Vec<_> = new.into_iter().chain(changed).collect();
 
         // Removals count as one file, so that a search waits for them too.
         let mut left = stale.len() + usize::from(!gone.is_empty());
@@ -160,8 +160,8 @@ struct Differences<'a> {
 }
 
 impl<'a> Differences<'a> {
-    fn between(known: Vec<&'a Record>, found: Vec<(String, Stamp)>) -> Self {
-        let mut unmatched: HashMap<&str, _> = known.into_iter().map(|it| (&*it.path, it)).collect();
+    fn between(known: impl Iterator<Item = &'a Record>, found: Vec<(String, Stamp)>) -> Self {
+        let mut unmatched: HashMap<&str, _> = known.map(|it| (&*it.path, it)).collect();
         let (mut new, mut changed) = (Vec::new(), Vec::new());
         for (path, stamp) in found {
             match unmatched.remove(&*path) {
